@@ -1,0 +1,110 @@
+# make          build build/penstock
+# make demo     install what is missing, build, and open the screens on the sandbox
+# make test     install what is missing, and run the tests under ASan and UBSan
+# make lint     formatting, layering, compiler warnings and clang-tidy
+#
+# TESTS='unit/test_json integration/' narrows a test run by prefix; FILES='a.c b.h' narrows a lint.
+
+VERSION := 0.1.0
+VARIANT ?= release
+MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell nproc))
+
+OUT_release := build
+OUT_sanitize := build/sanitize
+OUT := $(OUT_$(VARIANT))
+
+FLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+FLAGS_sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+LIBRARIES := gio-2.0 gio-unix-2.0 libcurl openssl ncursesw libcjson libxml-2.0 libsecret-1 \
+	libarchive libisal rdkafka sqlite3 libmicrohttpd
+# As system headers, so that the libraries' own warnings are not ours.
+INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+COMPILE := -std=c11 -D_GNU_SOURCE -DPENSTOCK_VERSION='"$(VERSION)"' -Iinclude $(INCLUDES) \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes
+LINK := -pthread -pie -Wl,--as-needed,-z,relro,-z,now
+LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lxlsxwriter -lm
+TEST_LIBS := -lcmocka -lvterm -lutil
+
+SOURCES := $(sort $(filter-out src/main.c,$(shell find src screens -name '*.c')))
+OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o) $(OUT)/obj/resources.o
+RESOURCES := $(sort $(wildcard themes/*.ini) $(shell find src -name '*.json'))
+SUPPORT := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard tests/support/*.c))
+ALL_TESTS := $(sort $(patsubst tests/%.c,%,$(wildcard tests/*/test_*.c)))
+TEST_PROGRAMS := $(addprefix $(OUT)/tests/,$(if $(TESTS),$(filter $(TESTS:=%),$(ALL_TESTS)),$(ALL_TESTS)))
+
+.PHONY: all packages demo test run-tests lint format clean FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(OUT)/penstock
+
+packages:
+	@.ci/packages check build
+
+demo:
+	@.ci/packages install build
+	@$(MAKE)
+	@build/penstock --demo
+
+test:
+	@.ci/packages install build test
+	@tests/support/fetch-servers
+	@$(MAKE) VARIANT=sanitize run-tests
+
+run-tests: $(OUT)/penstock $(TEST_PROGRAMS)
+	@PENSTOCK=$(abspath $(OUT)/penstock) tests/support/run-tests $(TEST_PROGRAMS)
+
+$(OUT)/penstock: $(OUT)/obj/src/main.o $(OUT)/libpenstock.a
+	@echo "link $@"
+	@$(CC) $(FLAGS_$(VARIANT)) $(LINK) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(OUT)/libpenstock.a: $(OBJECTS)
+	@rm -f $@ && $(AR) rcsT $@ $^
+
+$(OUT)/libsupport.a: $(SUPPORT)
+	@rm -f $@ && $(AR) rcsT $@ $^
+
+$(OUT)/tests/%: $(OUT)/obj/tests/%.o $(OUT)/libsupport.a $(OUT)/libpenstock.a
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS_$(VARIANT)) $(LINK) $(LDFLAGS) -o $@ $^ $(LIBS) $(TEST_LIBS)
+
+$(OUT)/obj/%.o: %.c | packages
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(COMPILE) $(FLAGS_$(VARIANT)) -fPIE $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Themes and flow templates are compiled in, so that the program runs from anywhere.
+# The list is replaced only when it changes, which also notices a removed file.
+$(OUT)/resources.xml: FORCE
+	@mkdir -p $(@D)
+	@echo '<gresources><gresource prefix="/penstock">$(RESOURCES:%=<file>%</file>)</gresource></gresources>' >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+$(OUT)/obj/resources.o: $(OUT)/resources.xml $(RESOURCES) | packages
+	@mkdir -p $(@D)
+	@glib-compile-resources --generate-source --manual-register --c-name shipped --target $(@:.o=.c) $<
+	@$(CC) $(INCLUDES) $(FLAGS_$(VARIANT)) -fPIE -c -o $@ $(@:.o=.c)
+
+FILES ?= $(sort $(shell find src screens include tests -name '*.[ch]'))
+
+lint:
+	@.ci/packages install build test lint
+	@clang-format --dry-run --Werror $(FILES)
+	@.ci/check-layers
+	@$(MAKE) --keep-going $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(FILES)))
+
+build/lint/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@clang-tidy --quiet $< -- $(COMPILE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+format:
+	@clang-format -i $(FILES)
+
+clean:
+	rm -rf build
+
+-include $(wildcard tests/*/*.mk)
+-include $(shell find $(OUT)/obj build/lint -name '*.d' 2>/dev/null)

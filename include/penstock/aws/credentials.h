@@ -1,0 +1,36 @@
+/* Keys, and the providers that fetch and refresh them. */
+#pragma once
+
+#include "penstock/base/error.h"
+
+/* Immutable and counted. The secrets are wiped with the last reference. */
+typedef struct {
+    char *access_key;
+    char *secret_key;
+    char *session_token; /* NULL for long-lived keys */
+    gint64 expires;      /* Unix seconds; 0 for never */
+} Credentials;
+
+Credentials *credentials_new(const char *access_key, const char *secret_key,
+                             const char *session_token, gint64 expires);
+Credentials *credentials_ref(Credentials *credentials);
+void credentials_unref(Credentials *credentials);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_unref)
+
+/* Caches what its fetch function returns, and fetches again shortly before that expires. Threads
+ * share it; one fetches while the others wait. */
+typedef struct CredentialProvider CredentialProvider;
+typedef Credentials *(*FetchCredentials)(void *data, GCancellable *cancellable, GError **error);
+
+CredentialProvider *credential_provider_new(FetchCredentials fetch, void *data,
+                                            GDestroyNotify free_data);
+CredentialProvider *credential_provider_new_fixed(Credentials *credentials);
+/* AWS_ACCESS_KEY_ID and its companions. */
+CredentialProvider *credential_provider_new_environment(void);
+void credential_provider_free(CredentialProvider *provider);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CredentialProvider, credential_provider_free)
+
+Credentials *credential_provider_get(CredentialProvider *provider, GCancellable *cancellable,
+                                     GError **error);
+/* Says that a server refused these as expired, so that the next get fetches afresh. */
+void credential_provider_reject(CredentialProvider *provider, const Credentials *refused);

@@ -1,0 +1,7 @@
+/* STS calls. */
+#pragma once
+
+#include "penstock/aws/client.h"
+
+/* The ARN of whoever the client's keys belong to. Needs no permission. */
+char *sts_caller_arn(AwsClient *client, GCancellable *cancellable, GError **error);

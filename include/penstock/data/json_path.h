@@ -1,0 +1,15 @@
+/* JSONPath, as in RFC 9535. A compiled path is immutable, so threads share it. */
+#pragma once
+
+#include "penstock/data/json.h"
+
+typedef struct JsonPath JsonPath;
+
+/* ERROR_USAGE, naming the position, or the syntax that is not supported. */
+JsonPath *json_path_compile(const char *text, GError **error);
+void json_path_free(JsonPath *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonPath, json_path_free)
+
+/* The matches, borrowed from `root` (which may be NULL). */
+GPtrArray *json_path_select(const JsonPath *path, const Json *root);
+const Json *json_path_first(const JsonPath *path, const Json *root);

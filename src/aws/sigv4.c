@@ -1,0 +1,154 @@
+#include "penstock/aws/sigv4.h"
+
+#include "penstock/base/text.h"
+
+#include <openssl/hmac.h>
+
+#define ALGORITHM "AWS4-HMAC-SHA256"
+
+typedef struct {
+    char day[sizeof "20270102"];
+    char moment[sizeof "20270102T150405Z"];
+} Stamp;
+
+static Stamp stamp_of(gint64 unix_seconds) {
+    time_t moment = (time_t)unix_seconds;
+    struct tm parts = {0};
+    gmtime_r(&moment, &parts);
+    Stamp stamp = {"", ""};
+    strftime(stamp.day, sizeof stamp.day, "%Y%m%d", &parts);
+    strftime(stamp.moment, sizeof stamp.moment, "%Y%m%dT%H%M%SZ", &parts);
+    return stamp;
+}
+
+void sigv4_append_encoded(GString *out, const char *text, bool keep_slashes) {
+    g_string_append_uri_escaped(out, text, keep_slashes ? "/" : NULL, FALSE);
+}
+
+char *sigv4_encode_query(const Pairs *query) {
+    /* The order is that of the encoded names, so encoding comes first. */
+    g_autoptr(Pairs) encoded = pairs_new();
+    PAIRS_FOR_EACH (pair, query) {
+        g_autofree char *name = g_uri_escape_string(pair->name, NULL, FALSE);
+        g_autoptr(SecretText) value = g_uri_escape_string(pair->value, NULL, FALSE);
+        pairs_add(encoded, name, value);
+    }
+    pairs_sort(encoded);
+    GString *out = g_string_new(NULL);
+    PAIRS_FOR_EACH (pair, encoded) {
+        g_string_append(out, out->len > 0 ? "&" : "");
+        g_string_append(g_string_append_c(g_string_append(out, pair->name), '='), pair->value);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static int compare_header_names(const void *left, const void *right) {
+    return g_ascii_strcasecmp((*(const Pair *const *)left)->name,
+                              (*(const Pair *const *)right)->name);
+}
+
+/* Trims, and squeezes each run of white space to one space. */
+static void append_header_value(GString *out, const char *value) {
+    static const char spaces[] = " \t\r\n";
+    for (value += strspn(value, spaces); *value;) {
+        size_t word = strcspn(value, spaces);
+        g_string_append_len(out, value, (gssize)word);
+        value += word + strspn(value + word, spaces);
+        if (*value) {
+            g_string_append_c(out, ' ');
+        }
+    }
+}
+
+/* Appends the canonical header lines to `block`, and returns the list of their names. */
+static char *append_headers(GString *block, const Pairs *headers) {
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new((guint)headers->count);
+    PAIRS_FOR_EACH (header, headers) {
+        g_ptr_array_add(sorted, (void *)header);
+    }
+    /* The sort is stable, so repeats of a name stay in the order they are sent in. */
+    g_ptr_array_sort(sorted, compare_header_names);
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < sorted->len; i++) {
+        const Pair *header = sorted->pdata[i];
+        if (i > 0 && compare_header_names(&sorted->pdata[i - 1], &sorted->pdata[i]) == 0) {
+            block->str[block->len - 1] = ',';
+        } else {
+            g_autofree char *name = g_ascii_strdown(header->name, -1);
+            g_string_append(g_string_append(names, i > 0 ? ";" : ""), name);
+            g_string_append_c(g_string_append(block, name), ':');
+        }
+        append_header_value(block, header->value);
+        g_string_append_c(block, '\n');
+    }
+    return g_string_free(names, FALSE);
+}
+
+static char *scope_of(const SigningRequest *request, const Stamp *stamp) {
+    return g_strjoin("/", stamp->day, request->region, request->service, "aws4_request", NULL);
+}
+
+static HexDigest sign_text(const char *secret_key, const char *const *chain) {
+    g_autoptr(SecretText) first_key = g_strconcat("AWS4", secret_key, NULL);
+    const void *key = first_key;
+    int key_size = (int)strlen(first_key);
+    guint8 results[2][SHA256_SIZE];
+    for (int i = 0; chain[i]; i++) {
+        key = HMAC(EVP_sha256(), key, key_size, (const guchar *)chain[i], strlen(chain[i]),
+                   results[i % 2], NULL);
+        key_size = SHA256_SIZE;
+    }
+    HexDigest signature = digest_hex(key, SHA256_SIZE);
+    explicit_bzero(results, sizeof results);
+    return signature;
+}
+
+static HexDigest compute(const SigningRequest *request, const char *secret_key, char **names) {
+    g_autofree char *query = sigv4_encode_query(request->query);
+    g_autoptr(GString) block = g_string_sized_new(512);
+    *names = append_headers(block, request->headers);
+    g_autofree char *canonical = g_strjoin("\n", request->method, request->path, query, block->str,
+                                           *names, request->payload_hash, NULL);
+    HexDigest hash = digest_sha256_hex(canonical, strlen(canonical));
+
+    Stamp stamp = stamp_of(request->time);
+    g_autofree char *scope = scope_of(request, &stamp);
+    g_autofree char *text = g_strjoin("\n", ALGORITHM, stamp.moment, scope, hash.text, NULL);
+    const char *chain[] = {stamp.day, request->region, request->service, "aws4_request", text,
+                           NULL};
+    return sign_text(secret_key, chain);
+}
+
+HexDigest sigv4_signature(const SigningRequest *request, const char *secret_key) {
+    g_autofree char *names = NULL;
+    return compute(request, secret_key, &names);
+}
+
+void sigv4_sign(SigningRequest *request, const Credentials *credentials) {
+    Stamp stamp = stamp_of(request->time);
+    pairs_add(request->headers, "x-amz-date", stamp.moment);
+    pairs_add(request->headers, "x-amz-security-token", credentials->session_token);
+    g_autofree char *names = NULL;
+    HexDigest signature = compute(request, credentials->secret_key, &names);
+    g_autofree char *scope = scope_of(request, &stamp);
+    pairs_add_printf(request->headers, "authorization",
+                     ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
+                     credentials->access_key, scope, names, signature.text);
+}
+
+void sigv4_presign(SigningRequest *request, const Credentials *credentials,
+                   gint64 lifetime_seconds) {
+    Stamp stamp = stamp_of(request->time);
+    g_autofree char *scope = scope_of(request, &stamp);
+    g_autoptr(GString) block = g_string_new(NULL);
+    g_autofree char *names = append_headers(block, request->headers);
+    Pairs *query = request->query;
+    pairs_add(query, "X-Amz-Algorithm", ALGORITHM);
+    pairs_add_printf(query, "X-Amz-Credential", "%s/%s", credentials->access_key, scope);
+    pairs_add(query, "X-Amz-Date", stamp.moment);
+    pairs_add_printf(query, "X-Amz-Expires", "%" G_GINT64_FORMAT, lifetime_seconds);
+    pairs_add(query, "X-Amz-SignedHeaders", names);
+    pairs_add(query, "X-Amz-Security-Token", credentials->session_token);
+    HexDigest signature = sigv4_signature(request, credentials->secret_key);
+    pairs_add(query, "X-Amz-Signature", signature.text);
+}

@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command connection_commands[] = {
+    {0},
+};

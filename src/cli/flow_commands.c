@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command flow_commands[] = {
+    {0},
+};

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "command.h"
+
+void help_print_command(const Command *command);
+/* The commands of one group, or of all when `group` is NULL. */
+void help_print_commands(const char *group);

@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command queue_commands[] = {
+    {0},
+};

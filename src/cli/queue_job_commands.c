@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command queue_job_commands[] = {
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command s3_commands[] = {
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command sandbox_commands[] = {
+    {0},
+};

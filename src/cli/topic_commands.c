@@ -1,0 +1,5 @@
+#include "groups.h"
+
+const Command topic_commands[] = {
+    {0},
+};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType encode_step = {.name = "encode", .summary = "Write records to a file"};

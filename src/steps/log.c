@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType log_step = {.name = "log", .summary = "Write a log line"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType map_step = {.name = "map", .summary = "Build a record"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType set_step = {.name = "set", .summary = "Set headers"};

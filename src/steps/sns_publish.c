@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType sns_publish_step = {.name = "sns.publish", .summary = "Publish to a topic"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType split_step = {.name = "split", .summary = "Cut into pieces"};

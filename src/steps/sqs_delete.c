@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType sqs_delete_step = {.name = "sqs.delete", .summary = "Delete a message"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType sqs_receive_step = {.name = "sqs.receive", .summary = "Receive one message"};

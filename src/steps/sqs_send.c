@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType sqs_send_step = {.name = "sqs.send", .summary = "Send to a queue"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType template_step = {.name = "template", .summary = "Write the body"};

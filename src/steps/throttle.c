@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType throttle_step = {.name = "throttle", .summary = "Limit the rate"};

@@ -1,0 +1,3 @@
+#include "steps.h"
+
+const StepType timer_step = {.name = "timer", .summary = "Start on a schedule"};
