@@ -54,6 +54,17 @@ Json *json_new_string_sized(const char *text, size_t length) {
     return cJSON_CreateString(clean->str);
 }
 
+Json *json_new_text(const char *text, size_t length, GError **error) {
+    text = length > 0 ? text : "";
+    for (const char *at = text; !g_utf8_validate_len(at, length - (gsize)(at - text), &at); at++) {
+        if (*at != '\0') {
+            fail(error, ERROR_INVALID, "the value is not UTF-8 text (see byte %td)", at - text + 1);
+            return NULL;
+        }
+    }
+    return json_new_string_sized(text, length);
+}
+
 Json *json_from_pairs(const Pairs *pairs) {
     Json *object = json_new_object();
     PAIRS_FOR_EACH (pair, pairs) {

@@ -105,17 +105,20 @@ char *json_print_pretty(const Json *value) {
     return print(value, 0);
 }
 
-void json_append_text(GString *out, const Json *value) {
-    const char *text = json_string(value);
-    if (text == NULL) {
-        json_append_compact(out, value);
-        return;
-    }
+void json_append_unmarked(GString *out, const char *text) {
     for (const char *mark = NULL; (mark = strstr(text, NUL_MARK)); text = mark + 2) {
         g_string_append_len(out, text, mark - text);
         g_string_append_c(out, '\0');
     }
     g_string_append(out, text);
+}
+
+void json_append_text(GString *out, const Json *value) {
+    if (json_string(value)) {
+        json_append_unmarked(out, json_string(value));
+    } else {
+        json_append_compact(out, value);
+    }
 }
 
 char *json_to_text(const Json *value) {

@@ -39,6 +39,8 @@ Json *json_new_number(const char *digits);
 /* Bytes that are not UTF-8 become U+FFFD, so check first where that would be a loss. */
 Json *json_new_string(const char *text);
 Json *json_new_string_sized(const char *text, size_t length);
+/* The same, but bytes that are not UTF-8 are ERROR_INVALID. */
+Json *json_new_text(const char *text, size_t length, GError **error);
 /* An object of strings. */
 Json *json_from_pairs(const Pairs *pairs);
 Json *json_copy(const Json *value);
@@ -52,6 +54,9 @@ const char *json_number(const Json *value); /* its digits; NULL unless a number 
 bool json_is_true(const Json *value);
 /* A number, or a string of digits as AWS sends them; otherwise `fallback`. */
 gint64 json_integer(const Json *value, gint64 fallback);
+/* By value: 1.0 equals 1, and the order of an object's members does not count. */
+bool json_equal(const Json *left, const Json *right);
+guint json_hash(const Json *value); /* the same for equal values */
 
 /* Children are borrowed from their parent. Look-up by name or index is linear. */
 Json *json_get(const Json *object, const char *name);

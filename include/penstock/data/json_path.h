@@ -13,3 +13,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonPath, json_path_free)
 /* The matches, borrowed from `root` (which may be NULL). */
 GPtrArray *json_path_select(const JsonPath *path, const Json *root);
 const Json *json_path_first(const JsonPath *path, const Json *root);
+/* Whether it is made of names and indexes only, and so can match at most one value. */
+bool json_path_is_singular(const JsonPath *path);
+/* What a path stands for as one value: its match, or an array of the matches when it is not
+ * singular. NULL when nothing matches. */
+Json *json_path_evaluate(const JsonPath *path, const Json *root);
+
+/* Extends the text of a path by a member's name: .name, or ['a name'] where that is needed. */
+void json_path_append_name(GString *path, const char *name);

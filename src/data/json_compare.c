@@ -1,0 +1,79 @@
+#include "penstock/data/json.h"
+
+#include "decimal.h"
+
+enum {
+    SMALL_OBJECT = 32
+};
+
+static bool arrays_equal(const Json *left, const Json *right) {
+    const Json *ours = json_first(left);
+    const Json *theirs = json_first(right);
+    while (ours && theirs && json_equal(ours, theirs)) {
+        ours = json_next(ours);
+        theirs = json_next(theirs);
+    }
+    return ours == NULL && theirs == NULL;
+}
+
+static bool objects_equal(const Json *left, const Json *right) {
+    size_t length = json_length(left);
+    if (length != json_length(right)) {
+        return false;
+    }
+    g_autoptr(GHashTable) index = NULL;
+    if (length > SMALL_OBJECT) {
+        index = g_hash_table_new(g_str_hash, g_str_equal);
+        JSON_FOR_EACH (member, right) {
+            g_hash_table_insert(index, (char *)json_name(member), member);
+        }
+    }
+    JSON_FOR_EACH (member, left) {
+        const char *name = json_name(member);
+        if (!json_equal(member, index ? g_hash_table_lookup(index, name) : json_get(right, name))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool json_equal(const Json *left, const Json *right) {
+    Decimal ours;
+    Decimal theirs;
+    if (json_type(left) != json_type(right)) {
+        return false;
+    }
+    switch (json_type(left)) {
+    case JSON_BOOLEAN:
+        return json_is_true(left) == json_is_true(right);
+    case JSON_NUMBER:
+        return decimal_parse(json_number(left), &ours) &&
+               decimal_parse(json_number(right), &theirs) && decimal_compare(&ours, &theirs) == 0;
+    case JSON_STRING:
+        return strcmp(json_string(left), json_string(right)) == 0;
+    case JSON_ARRAY:
+        return arrays_equal(left, right);
+    case JSON_OBJECT:
+        return objects_equal(left, right);
+    default:
+        return true;
+    }
+}
+
+guint json_hash(const Json *value) {
+    Decimal number;
+    if (json_string(value)) {
+        return g_str_hash(json_string(value));
+    }
+    if (json_number(value) && decimal_parse(json_number(value), &number)) {
+        return decimal_hash(&number);
+    }
+    guint hash = json_type(value);
+    JSON_FOR_EACH (child, value) {
+        /* A sum, so that the order of an object's members does not count. */
+        hash = json_type(value) == JSON_OBJECT
+                   ? hash + (g_str_hash(json_name(child)) | 1) * json_hash(child)
+                   : hash * 1000003 + json_hash(child);
+    }
+    return hash;
+}
