@@ -62,7 +62,9 @@ static bool prepare(Attempts *attempts, Endpoint *endpoint, SigningRequest *sign
                              client->settings.endpoints[call->service],
                              client->settings.s3_style,
                              call->bucket,
-                             call->key};
+                             call->key,
+                             client->settings.fips,
+                             client->settings.dual_stack};
     if (!endpoint_resolve(&where, endpoint, error)) {
         return false;
     }

@@ -12,10 +12,14 @@ const char *aws_service_name(AwsService service) {
 
 const AwsPartition *aws_partition(const char *region) {
     static const AwsPartition partitions[] = {
-        {"cn-", "aws-cn", "amazonaws.com.cn"},       {"us-gov-", "aws-us-gov", "amazonaws.com"},
-        {"eusc-", "aws-eusc", "amazonaws.eu"},       {"us-iso-", "aws-iso", "c2s.ic.gov"},
-        {"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},  {"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"},
-        {"us-isof-", "aws-iso-f", "csp.hci.ic.gov"}, {"", "aws", "amazonaws.com"},
+        {"cn-", "aws-cn", "amazonaws.com.cn", "api.amazonwebservices.com.cn"},
+        {"us-gov-", "aws-us-gov", "amazonaws.com", "api.aws"},
+        {"eusc-", "aws-eusc", "amazonaws.eu", "api.amazonwebservices.eu"},
+        {"us-iso-", "aws-iso", "c2s.ic.gov", "api.aws.ic.gov"},
+        {"us-isob-", "aws-iso-b", "sc2s.sgov.gov", "api.aws.scloud"},
+        {"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"},
+        {"us-isof-", "aws-iso-f", "csp.hci.ic.gov", "api.aws.hci.ic.gov"},
+        {"", "aws", "amazonaws.com", "api.aws"},
     };
     const AwsPartition *partition = partitions;
     while (!g_str_has_prefix(region, partition->region_prefix)) {
@@ -81,6 +85,18 @@ static bool use_custom_url(const char *url, Endpoint *endpoint, GString *path, G
     return true;
 }
 
+static char *aws_host(const EndpointRequest *request) {
+    const AwsPartition *partition = aws_partition(request->region);
+    bool s3 = request->service == AWS_S3;
+    /* In GovCloud the plain names of the other services are FIPS endpoints already. */
+    bool fips =
+        request->fips && (s3 || request->dual_stack || !g_str_equal(partition->name, "aws-us-gov"));
+    return g_strconcat(
+        aws_service_name(request->service), fips ? "-fips" : "",
+        s3 && request->dual_stack ? ".dualstack." : ".", request->region, ".",
+        !s3 && request->dual_stack ? partition->dual_stack_suffix : partition->suffix, NULL);
+}
+
 bool endpoint_resolve(const EndpointRequest *request, Endpoint *endpoint, GError **error) {
     if (!aws_region_is_valid(request->region)) {
         return fail(error, ERROR_USAGE, "'%s' is not a region such as eu-west-1",
@@ -93,8 +109,7 @@ bool endpoint_resolve(const EndpointRequest *request, Endpoint *endpoint, GError
     g_autoptr(GString) path = g_string_new(NULL);
     if (request->custom_url == NULL) {
         endpoint->scheme = "https";
-        endpoint->host = g_strjoin(".", aws_service_name(request->service), request->region,
-                                   aws_partition(request->region)->suffix, NULL);
+        endpoint->host = aws_host(request);
     } else if (!use_custom_url(request->custom_url, endpoint, path, error)) {
         return false;
     }

@@ -14,6 +14,8 @@ typedef struct {
     const char *region;
     const char *endpoints[AWS_SERVICE_COUNT]; /* NULL for AWS itself */
     S3Style s3_style;
+    bool fips;
+    bool dual_stack;
     HttpSettings http;
     int max_attempts; /* 0 for the default */
     /* The name of a read-only connection: every call that is not marked `harmless` is refused. */

@@ -22,7 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_unref)
 typedef struct CredentialProvider CredentialProvider;
 typedef Credentials *(*FetchCredentials)(void *data, GCancellable *cancellable, GError **error);
 
-CredentialProvider *credential_provider_new(FetchCredentials fetch, void *data,
+/* `origin` says in a few words where the keys come from. */
+CredentialProvider *credential_provider_new(const char *origin, FetchCredentials fetch, void *data,
                                             GDestroyNotify free_data);
 CredentialProvider *credential_provider_new_fixed(Credentials *credentials);
 /* AWS_ACCESS_KEY_ID and its companions. */
@@ -30,6 +31,7 @@ CredentialProvider *credential_provider_new_environment(void);
 void credential_provider_free(CredentialProvider *provider);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CredentialProvider, credential_provider_free)
 
+const char *credential_provider_origin(const CredentialProvider *provider);
 Credentials *credential_provider_get(CredentialProvider *provider, GCancellable *cancellable,
                                      GError **error);
 /* Says that a server refused these as expired, so that the next get fetches afresh. */

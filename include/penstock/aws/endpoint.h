@@ -17,11 +17,20 @@ typedef struct {
     const char *region_prefix;
     const char *name;   /* in ARNs: "aws-cn" */
     const char *suffix; /* of hosts: "amazonaws.com.cn" */
+    const char *dual_stack_suffix;
 } AwsPartition;
 
 const AwsPartition *aws_partition(const char *region);
 /* Whether the name can safely become part of a host name. */
 bool aws_region_is_valid(const char *region);
+
+typedef struct {
+    const char *code;
+    const char *place;
+} AwsRegion;
+
+/* For a picker: those of every partition, ended by {0}. Others work too. */
+extern const AwsRegion aws_regions[];
 
 typedef struct {
     char *partition;
@@ -49,6 +58,8 @@ typedef struct {
     S3Style style;
     const char *bucket; /* S3; may be NULL */
     const char *key;    /* S3; may be NULL */
+    bool fips;
+    bool dual_stack;
 } EndpointRequest;
 
 typedef struct {

@@ -16,5 +16,5 @@ static Credentials *fetch(G_GNUC_UNUSED void *data, G_GNUC_UNUSED GCancellable *
 }
 
 CredentialProvider *credential_provider_new_environment(void) {
-    return credential_provider_new(fetch, NULL, NULL);
+    return credential_provider_new("keys in the environment", fetch, NULL, NULL);
 }

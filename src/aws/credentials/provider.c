@@ -10,6 +10,7 @@ enum {
 };
 
 struct CredentialProvider {
+    char *origin;
     FetchCredentials fetch;
     void *data;
     GDestroyNotify free_data;
@@ -44,10 +45,11 @@ void credentials_unref(Credentials *credentials) {
     }
 }
 
-CredentialProvider *credential_provider_new(FetchCredentials fetch, void *data,
+CredentialProvider *credential_provider_new(const char *origin, FetchCredentials fetch, void *data,
                                             GDestroyNotify free_data) {
     CredentialProvider *provider = g_new(CredentialProvider, 1);
-    *provider = (CredentialProvider){.fetch = fetch, .data = data, .free_data = free_data};
+    *provider = (CredentialProvider){
+        .origin = g_strdup(origin), .fetch = fetch, .data = data, .free_data = free_data};
     return provider;
 }
 
@@ -57,7 +59,7 @@ static Credentials *fetch_fixed(void *credentials, G_GNUC_UNUSED GCancellable *c
 }
 
 CredentialProvider *credential_provider_new_fixed(Credentials *credentials) {
-    return credential_provider_new(fetch_fixed, credentials_ref(credentials),
+    return credential_provider_new("fixed keys", fetch_fixed, credentials_ref(credentials),
                                    (GDestroyNotify)credentials_unref);
 }
 
@@ -69,7 +71,12 @@ void credential_provider_free(CredentialProvider *provider) {
         provider->free_data(provider->data);
     }
     credentials_unref(provider->current);
+    g_free(provider->origin);
     g_free(provider);
+}
+
+const char *credential_provider_origin(const CredentialProvider *provider) {
+    return provider->origin;
 }
 
 Credentials *credential_provider_get(CredentialProvider *provider, GCancellable *cancellable,

@@ -1,0 +1,39 @@
+/* The saved connections, in connections.json, with their secrets in the keyring. Reading touches
+ * only local files; a change may wait for the keyring. Each connection is a Pairs of
+ * connection_fields, without its secrets.
+ *
+ * Wherever a name is asked for, "profile:NAME" stands for a profile in ~/.aws, and "environment"
+ * for whatever the AWS CLI would use. */
+#pragma once
+
+#include "penstock/service/connection.h"
+
+#define CONNECTION_PROFILE_PREFIX "profile:"
+#define CONNECTION_ENVIRONMENT "environment"
+
+/* The saved ones, by name. */
+GPtrArray *connections_list(GError **error);
+/* Every name that session_open_named() takes, for a picker: saved ones, then profiles, then the
+ * environment if it holds credentials. A file that cannot be read adds none. */
+GStrv connections_names(void);
+/* The values of a profile or of the environment hold no "name". */
+Pairs *connections_get(const char *name, GError **error);
+
+typedef struct {
+    const char *replaces; /* the saved connection being edited or renamed; NULL adds one */
+    bool hold_secret;     /* keep the secrets in memory until exit, and not in the keyring */
+} SaveOptions;
+
+/* Saves all or nothing; `options` may be NULL. Secrets that `values` leaves out are carried over
+ * from its CONNECTION_SECRET_ID, so a duplicate is a connections_get() saved under a new name. */
+bool connections_save(const Pairs *values, const SaveOptions *options, GCancellable *cancellable,
+                      GError **error);
+/* If the keyring cannot be reached, the secrets go at the next change for which it can. */
+bool connections_remove(const char *name, GCancellable *cancellable, GError **error);
+
+/* The secrets that were typed in, and those saved that they do not replace. */
+Pairs *connections_read_secrets(const Pairs *values, GCancellable *cancellable, GError **error);
+
+/* For the demo, along with files_redirect(): secrets stay in memory, and ~/.aws, instance metadata
+ * and the AWS_* and proxy variables are out of sight. Call it before any thread starts. */
+void connections_isolate(void);
