@@ -1,6 +1,8 @@
-#include "penstock/aws/s3.h"
+#include "s3_calls.h"
 
+#include "penstock/aws/sigv4.h"
 #include "penstock/base/digest.h"
+#include "penstock/base/text.h"
 
 char *s3_plain_etag(const char *etag) {
     if (etag == NULL) {
@@ -10,10 +12,10 @@ char *s3_plain_etag(const char *etag) {
     return g_strndup(etag, strcspn(etag, "\""));
 }
 
-/* Addresses `call` to the object, pinned to its version and ETag. */
-static AwsReply *call_on_object(AwsClient *client, AwsCall call, const S3Object *object,
+AwsReply *s3_call_on_object(AwsClient *client, AwsCall call, const S3Object *object,
                                 GCancellable *cancellable, GError **error) {
-    g_autoptr(Pairs) query = pairs_of("versionId", object->version, NULL);
+    g_autoptr(Pairs) query = pairs_copy(call.query);
+    pairs_add(query, "versionId", object->version);
     g_autoptr(Pairs) headers = pairs_copy(call.headers);
     if (object->etag) {
         pairs_add_printf(headers, "if-match", "\"%s\"", object->etag);
@@ -31,7 +33,7 @@ Pairs *s3_head(AwsClient *client, const S3Object *object, GCancellable *cancella
     g_autoptr(Pairs) headers = pairs_of("x-amz-checksum-mode", "ENABLED", NULL);
     AwsCall call = {
         .operation = "HeadObject", .method = "HEAD", .headers = headers, .harmless = true};
-    g_autoptr(AwsReply) reply = call_on_object(client, call, object, cancellable, error);
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
     return reply ? pairs_copy(http_headers(reply->http)) : NULL;
 }
 
@@ -52,7 +54,7 @@ AwsReply *s3_get(AwsClient *client, const S3Object *object, gint64 offset, gint6
                     .pace = AWS_PACE_TRANSFER,
                     .harmless = true,
                     .stream = true};
-    g_autoptr(AwsReply) reply = call_on_object(client, call, object, cancellable, error);
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
     if (reply && offset > 0 && http_status(reply->http) != 206) {
         fail(error, ERROR_UNSUPPORTED, "s3:GetObject on s3://%s/%s: the server ignored the range",
              object->bucket, object->key);
@@ -61,32 +63,92 @@ AwsReply *s3_get(AwsClient *client, const S3Object *object, gint64 offset, gint6
     return g_steal_pointer(&reply);
 }
 
+char *s3_confirmed_etag(const AwsReply *reply, const char *operation, const S3Object *object,
+                        GError **error) {
+    if (reply == NULL) {
+        return NULL;
+    }
+    const char *etag =
+        reply->xml ? xml_text(reply->xml, "ETag") : pairs_get(http_headers(reply->http), "etag");
+    if (text_is_empty(etag)) {
+        fail(error, ERROR_FAILED, "s3:%s on s3://%s/%s: the reply confirms nothing", operation,
+             object->bucket, object->key);
+        return NULL;
+    }
+    return s3_plain_etag(etag);
+}
+
+void s3_add_crc32(Pairs *headers, guint32 crc) {
+    g_autofree char *checksum = digest_crc32_base64(crc);
+    pairs_set(headers, "x-amz-checksum-crc32", checksum);
+}
+
 char *s3_put(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
              GCancellable *cancellable, GError **error) {
-    g_autofree char *checksum =
-        digest_crc32_base64(digest_crc32(0, g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
     g_autoptr(Pairs) all = pairs_copy(headers);
-    pairs_set(all, "x-amz-checksum-crc32", checksum);
+    s3_add_crc32(all, digest_crc32(0, g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
     AwsCall call = {.operation = "PutObject",
                     .method = "PUT",
                     .headers = all,
                     .body = body,
                     .pace = AWS_PACE_TRANSFER,
                     .unsigned_payload = true};
-    g_autoptr(AwsReply) reply = call_on_object(client, call, object, cancellable, error);
-    const char *etag = reply ? pairs_get(http_headers(reply->http), "etag") : NULL;
-    if (reply && etag == NULL) {
-        fail(error, ERROR_FAILED, "s3:PutObject on s3://%s/%s: the reply confirms nothing",
-             object->bucket, object->key);
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
+    return s3_confirmed_etag(reply, call.operation, object, error);
+}
+
+void s3_add_copy_source(Pairs *headers, const S3Object *source) {
+    g_autoptr(GString) path = g_string_new(source->bucket);
+    sigv4_append_encoded(g_string_append_c(path, '/'), source->key, true);
+    if (source->version) {
+        sigv4_append_encoded(g_string_append(path, "?versionId="), source->version, false);
     }
-    return s3_plain_etag(etag);
+    pairs_add(headers, "x-amz-copy-source", path->str);
+    if (source->etag) {
+        pairs_add_printf(headers, "x-amz-copy-source-if-match", "\"%s\"", source->etag);
+    }
+}
+
+char *s3_copy(AwsClient *client, const S3Object *source, const S3Object *target,
+              const Pairs *headers, GCancellable *cancellable, GError **error) {
+    g_autoptr(Pairs) all = pairs_copy(headers);
+    s3_add_copy_source(all, source);
+    AwsCall call = {.operation = "CopyObject",
+                    .method = "PUT",
+                    .headers = all,
+                    .pace = AWS_PACE_TRANSFER,
+                    .xml = true};
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, target, cancellable, error);
+    return s3_confirmed_etag(reply, call.operation, target, error);
+}
+
+Pairs *s3_get_tags(AwsClient *client, const S3Object *object, GCancellable *cancellable,
+                   GError **error) {
+    g_autoptr(Pairs) query = pairs_of("tagging", "", NULL);
+    AwsCall call = {.operation = "GetObjectTagging",
+                    .method = "GET",
+                    .query = query,
+                    .harmless = true,
+                    .xml = true};
+    S3Object any_content = {object->bucket, object->key, object->version, NULL};
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, &any_content, cancellable, error);
+    if (reply == NULL) {
+        return NULL;
+    }
+    Pairs *tags = pairs_new();
+    XML_FOR_EACH (tag, xml_find(reply->xml, "TagSet"), "Tag") {
+        if (xml_text(tag, "Key")) {
+            pairs_add(tags, xml_text(tag, "Key"), xml_text(tag, "Value"));
+        }
+    }
+    return tags;
 }
 
 bool s3_delete(AwsClient *client, const S3Object *object, GCancellable *cancellable,
                GError **error) {
     AwsCall call = {.operation = "DeleteObject", .method = "DELETE"};
     g_autoptr(GError) cause = NULL;
-    g_autoptr(AwsReply) reply = call_on_object(client, call, object, cancellable, &cause);
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, &cause);
     if (reply || error_has_remote_code(cause, "NoSuchKey")) {
         return true;
     }

@@ -63,6 +63,12 @@ AwsReply *s3_get(AwsClient *client, const S3Object *object, gint64 offset, gint6
  * x-amz-meta-*, if-none-match and the like. Returns the ETag. */
 char *s3_put(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
              GCancellable *cancellable, GError **error);
+/* One request, for up to 5 GiB. Metadata and tags go along unless `headers` has a directive that
+ * says otherwise. Returns the ETag. */
+char *s3_copy(AwsClient *client, const S3Object *source, const S3Object *target,
+              const Pairs *headers, GCancellable *cancellable, GError **error);
+Pairs *s3_get_tags(AwsClient *client, const S3Object *object, GCancellable *cancellable,
+                   GError **error);
 /* A missing object is no error. */
 bool s3_delete(AwsClient *client, const S3Object *object, GCancellable *cancellable,
                GError **error);
