@@ -60,7 +60,7 @@ bool json_equal(const Json *left, const Json *right) {
     }
 }
 
-guint json_hash(const Json *value) {
+static guint hash_value(const void *value) {
     Decimal number;
     if (json_string(value)) {
         return g_str_hash(json_string(value));
@@ -68,12 +68,20 @@ guint json_hash(const Json *value) {
     if (json_number(value) && decimal_parse(json_number(value), &number)) {
         return decimal_hash(&number);
     }
-    guint hash = json_type(value);
+    guint hash = json_type(value) + 8 * json_is_true(value);
     JSON_FOR_EACH (child, value) {
         /* A sum, so that the order of an object's members does not count. */
         hash = json_type(value) == JSON_OBJECT
-                   ? hash + (g_str_hash(json_name(child)) | 1) * json_hash(child)
-                   : hash * 1000003 + json_hash(child);
+                   ? hash + (g_str_hash(json_name(child)) | 1) * hash_value(child)
+                   : hash * 1000003 + hash_value(child);
     }
     return hash;
+}
+
+static gboolean same_value(const void *left, const void *right) {
+    return json_equal(left, right);
+}
+
+GHashTable *json_value_set_new(void) {
+    return g_hash_table_new(hash_value, same_value);
 }

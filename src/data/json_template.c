@@ -83,3 +83,22 @@ Json *json_template_evaluate(const JsonTemplate *template, const Scope *scope, G
     }
     return g_steal_pointer(&result);
 }
+
+bool json_template_merge(const JsonTemplate *template, const Scope *scope, Json *target,
+                         GError **error) {
+    for (guint i = 0; template->is_object && i < template->children->len; i++) {
+        const JsonTemplate *child = template->children->pdata[i];
+        Json *old = json_get(target, child->name);
+        bool done = false;
+        if (child->is_object && json_type(old) == JSON_OBJECT) {
+            done = json_template_merge(child, scope, old, error);
+        } else {
+            Json *value = json_template_evaluate(child, scope, error);
+            done = value && json_set(target, child->name, value);
+        }
+        if (!done) {
+            return fail_within(error, "%s", child->name);
+        }
+    }
+    return true;
+}

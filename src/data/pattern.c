@@ -54,3 +54,41 @@ GRegex *pattern_compile_portable(const char *text, bool whole) {
     g_string_append(perl, whole ? ")\\z" : ")");
     return pattern_compile(perl->str, NULL);
 }
+
+GRegex *pattern_compile_ecma(const char *text, GError **error) {
+    static const struct {
+        const char *ecma;
+        const char *alone;
+        const char *in_class;
+    } spellings[] = {
+        {"\\d", "[0-9]", "0-9"},
+        {"\\D", "[^0-9]", "\\D"},
+        {"\\w", "[0-9A-Za-z_]", "0-9A-Z_a-z"},
+        {"\\W", "[^0-9A-Za-z_]", "\\W"},
+        {"\\p{Letter}", "\\p{L}", "\\p{L}"},
+        {"\\p{Number}", "\\p{N}", "\\p{N}"},
+        {"[^]", "[\\s\\S]", "[^]"},
+    };
+    g_autoptr(GString) perl = g_string_new(NULL);
+    bool in_class = false;
+    for (const char *at = text; *at;) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(spellings) &&
+               strncmp(at, spellings[i].ecma, strlen(spellings[i].ecma)) != 0) {
+            i++;
+        }
+        if (i < G_N_ELEMENTS(spellings)) {
+            g_string_append(perl, in_class ? spellings[i].in_class : spellings[i].alone);
+            at += strlen(spellings[i].ecma);
+        } else if (strncmp(at, "\\u", 2) == 0 && strspn(at + 2, "0123456789abcdefABCDEF") >= 4) {
+            g_string_append_printf(perl, "\\x{%.4s}", at + 2);
+            at += strlen("\\u0000");
+        } else {
+            size_t length = *at == '\\' && at[1] ? 2 : 1;
+            in_class = *at == '[' || (in_class && *at != ']');
+            g_string_append_len(perl, at, (gssize)length);
+            at += length;
+        }
+    }
+    return pattern_compile(perl->str, error);
+}

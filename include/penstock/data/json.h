@@ -56,7 +56,8 @@ bool json_is_true(const Json *value);
 gint64 json_integer(const Json *value, gint64 fallback);
 /* By value: 1.0 equals 1, and the order of an object's members does not count. */
 bool json_equal(const Json *left, const Json *right);
-guint json_hash(const Json *value); /* the same for equal values */
+/* A hash set of borrowed values, in which equal values are one. */
+GHashTable *json_value_set_new(void);
 
 /* Children are borrowed from their parent. Look-up by name or index is linear. */
 Json *json_get(const Json *object, const char *name);

@@ -14,3 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonTemplate, json_template_free)
 
 /* Each string as template_evaluate() gives it. The error starts with the member's name. */
 Json *json_template_evaluate(const JsonTemplate *template, const Scope *scope, GError **error);
+/* Sets the members of an object template in `target`. Where the template spells out an object and
+ * `target` has one, the two are merged. `target` must not be something that `scope` sees. */
+bool json_template_merge(const JsonTemplate *template, const Scope *scope, Json *target,
+                         GError **error);

@@ -14,3 +14,5 @@ GMatchInfo *pattern_find(const GRegex *pattern, const char *text, size_t length,
 
 /* RFC 9485's dialect, for JSONPath's match() (`whole`) and search(). NULL when it is not valid. */
 GRegex *pattern_compile_portable(const char *text, bool whole);
+/* JavaScript's dialect, for JSON Schema: \d and \w are ASCII, and \uXXXX is a character. */
+GRegex *pattern_compile_ecma(const char *text, GError **error);
