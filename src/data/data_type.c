@@ -47,7 +47,8 @@ void data_type_free(DataType *type) {
 static Kind find_kind(const char *text) {
     g_autofree char *name = g_strdelimit(g_ascii_strdown(text ? text : "", -1), " -", '_');
     Kind kind = text_equal(name, "xsd") ? KIND_XML_SCHEMA : 0;
-    while (kind < KIND_NONE && !text_equal(name, data_type_kinds[kind]) && !text_equal(name, "xsd")) {
+    while (kind < KIND_NONE && !text_equal(name, data_type_kinds[kind]) &&
+           !text_equal(name, "xsd")) {
         kind++;
     }
     return kind;
@@ -57,14 +58,16 @@ static bool fail_unknown(GError **error, const char *what, const char *name,
                          const char *const *known) {
     const char *nearest = text_nearest(name, known);
     g_autofree char *all = g_strjoinv(", ", (char **)known);
-    return nearest ? fail(error, ERROR_USAGE, "unknown %s \"%s\"; did you mean \"%s\"?", what, name,
-                          nearest)
-                   : fail(error, ERROR_USAGE, "unknown %s \"%s\"; the choices are %s", what, name, all);
+    return nearest
+               ? fail(error, ERROR_USAGE, "unknown %s \"%s\"; did you mean \"%s\"?", what, name,
+                      nearest)
+               : fail(error, ERROR_USAGE, "unknown %s \"%s\"; the choices are %s", what, name, all);
 }
 
 static bool read_member(const Json *member, Entry *entry, GError **error) {
-    static const char *const known[] = {"json_schema", "json_instance", "xml_schema", "xml_instance",
-                                        "description", "kind",          "definition", "file", NULL};
+    static const char *const known[] = {"json_schema",  "json_instance", "xml_schema",
+                                        "xml_instance", "description",   "kind",
+                                        "definition",   "file",          NULL};
     const char *name = json_name(member);
     Kind kind = find_kind(name);
     bool defines = kind != KIND_NONE || text_equal(name, "definition") || text_equal(name, "file");

@@ -2,7 +2,7 @@
 #include "syntax.h"
 
 #include "decimal.h"
-#include "json_marks.h"
+#include "json_text.h"
 
 #include "penstock/data/pattern.h"
 

@@ -1,6 +1,6 @@
 #include "syntax.h"
 
-#include "json_marks.h"
+#include "json_text.h"
 
 #include "penstock/base/text.h"
 #include "penstock/data/pattern.h"
@@ -13,9 +13,10 @@ typedef struct {
 
 /* A longer operator stands before its own beginning. */
 static const Operation operators[] = {
-    {"==", TEST_EQUAL, 2},    {"!=", TEST_UNEQUAL, 2},        {"<=", TEST_AT_MOST, 2},
-    {">=", TEST_AT_LEAST, 2}, {"<", TEST_LESS, 2},            {">", TEST_GREATER, 2},
-    {"=~", TEST_PATTERN, 2},  {"contains", TEST_CONTAINS, 2},
+    {"==", TEST_EQUAL, 2},   {"!=", TEST_UNEQUAL, 2},
+    {"<=", TEST_AT_MOST, 2}, {">=", TEST_AT_LEAST, 2},
+    {"<", TEST_LESS, 2},     {">", TEST_GREATER, 2},
+    {"=~", TEST_PATTERN, 2}, {"contains", TEST_CONTAINS, 2},
 };
 
 static const Operation functions[] = {
@@ -111,7 +112,8 @@ static bool parse_quoted(Parser *parser, Expression *operand) {
 }
 
 static bool parse_number(Parser *parser, Expression *operand) {
-    size_t length = json_number_length(parser->at, parser->at + strspn(parser->at, "0123456789+-.eE"));
+    size_t length =
+        json_number_length(parser->at, parser->at + strspn(parser->at, "0123456789+-.eE"));
     g_autofree char *digits = g_strndup(parser->at, length);
     if (length == 0 || parser->at[length] == '-') {
         return parser_fail(parser, "not a number; text, such as a date or '007', needs quotes");
@@ -145,7 +147,8 @@ static bool parse_arguments(Parser *parser, const Operation *function, Expressio
     }
     const Expression *last = call->operands->pdata[function->arguments - 1];
     if (is_test(call) && last->kind == VALUE_LITERAL && json_string(last->literal)) {
-        call->pattern = pattern_compile_portable(json_string(last->literal), call->kind == TEST_MATCH);
+        call->pattern =
+            pattern_compile_portable(json_string(last->literal), call->kind == TEST_MATCH);
         if (call->pattern == NULL && parser->extended) {
             return parser_fail(parser, "%s() needs a valid regular expression", function->name);
         }
@@ -171,8 +174,10 @@ static bool parse_call(Parser *parser, const char *name, Expression *call) {
             return parsed;
         }
     }
-    return parser_fail(parser, "the function %s() is not supported; there are length, count, "
-                               "value, match and search", name);
+    return parser_fail(parser,
+                       "the function %s() is not supported; there are length, count, "
+                       "value, match and search",
+                       name);
 }
 
 static bool parse_word(Parser *parser, Expression *operand) {

@@ -1,46 +1,68 @@
-#include "penstock/data/json.h"
+#include "json_node.h"
+#include "json_text.h"
 
-#include "json_marks.h"
+static Json *new_node(JsonType type, size_t extra) {
+    Json *node = g_malloc(sizeof(Json) + extra);
+    *node = (Json){.type = type};
+    return node;
+}
 
-#include <cJSON.h>
+static Json *new_scalar(JsonType type, const char *text, size_t length) {
+    Json *node = new_node(type, length + 1);
+    node->text = memcpy(node + 1, length ? text : "", length);
+    node->text[length] = '\0';
+    return node;
+}
+
+static bool is_container(const Json *value) {
+    return value && (value->type == JSON_ARRAY || value->type == JSON_OBJECT);
+}
+
+static void set_name(Json *value, const char *name) {
+    char *old = value->owns_name ? value->name : NULL;
+    value->name = g_strdup(name);
+    value->owns_name = name != NULL;
+    g_free(old);
+}
 
 Json *json_new_object(void) {
-    return cJSON_CreateObject();
+    return new_node(JSON_OBJECT, 0);
 }
 
 Json *json_new_array(void) {
-    return cJSON_CreateArray();
+    return new_node(JSON_ARRAY, 0);
 }
 
 Json *json_new_null(void) {
-    return cJSON_CreateNull();
+    return new_node(JSON_NULL, 0);
 }
 
 Json *json_new_boolean(bool value) {
-    return cJSON_CreateBool(value);
+    Json *node = new_node(JSON_BOOLEAN, 0);
+    node->truth = value;
+    return node;
 }
 
 Json *json_new_integer(gint64 value) {
-    char marked[24];
-    g_snprintf(marked, sizeof marked, "%c%" G_GINT64_FORMAT, NUMBER_MARK, value);
-    return cJSON_CreateString(marked);
+    char digits[24];
+    int length = g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, value);
+    return new_scalar(JSON_NUMBER, digits, (size_t)length);
 }
 
 Json *json_new_number(const char *digits) {
     size_t length = strlen(digits);
-    if (length == 0 || json_number_length(digits, digits + length) != length) {
-        return NULL;
-    }
-    g_autofree char *marked = g_strconcat((const char[]){NUMBER_MARK, '\0'}, digits, NULL);
-    return cJSON_CreateString(marked);
+    bool valid = length > 0 && json_number_length(digits, digits + length) == length;
+    return valid ? new_scalar(JSON_NUMBER, digits, length) : NULL;
 }
 
 Json *json_new_string(const char *text) {
-    return g_utf8_validate(text, -1, NULL) ? cJSON_CreateString(text)
-                                           : json_new_string_sized(text, strlen(text));
+    return json_new_string_sized(text, strlen(text));
 }
 
 Json *json_new_string_sized(const char *text, size_t length) {
+    if (length == 0 || g_utf8_validate_len(text, length, NULL)) {
+        return new_scalar(JSON_STRING, text, length);
+    }
     g_autoptr(GString) clean = g_string_sized_new(length);
     const char *end = text + length;
     const char *stop = NULL;
@@ -51,7 +73,7 @@ Json *json_new_string_sized(const char *text, size_t length) {
         text = stop + (marked ? 2 : 1);
     }
     g_string_append_len(clean, text, end - text);
-    return cJSON_CreateString(clean->str);
+    return new_scalar(JSON_STRING, clean->str, clean->len);
 }
 
 Json *json_new_text(const char *text, size_t length, GError **error) {
@@ -74,29 +96,66 @@ Json *json_from_pairs(const Pairs *pairs) {
 }
 
 Json *json_copy(const Json *value) {
-    return cJSON_Duplicate(value, true);
+    if (value == NULL) {
+        return NULL;
+    }
+    bool textual = value->type == JSON_STRING || value->type == JSON_NUMBER;
+    Json *copy = textual ? new_scalar(value->type, value->text, strlen(value->text))
+                 : value->type == JSON_BOOLEAN ? json_new_boolean(value->truth)
+                                               : new_node(value->type, 0);
+    set_name(copy, value->name);
+    JSON_FOR_EACH (child, value) {
+        json_link_last(copy, json_copy(child));
+    }
+    return copy;
+}
+
+void json_store_free(JsonStore *store) {
+    while (store) {
+        g_autofree JsonStore *block = store;
+        store = block->more;
+    }
+}
+
+/* Atomic, because a detached node may be freed on another thread than the rest. */
+static void release_nodes(JsonStore *store, gssize count) {
+    if (store && g_atomic_pointer_add(&store->nodes, -count) == count) {
+        json_store_free(store);
+    }
+}
+
+/* Frees all but the nodes that lie in `store`, and counts those. */
+static gssize free_apart_from(Json *value, const JsonStore *store) {
+    gssize count = 0;
+    Json *next = NULL;
+    for (Json *child = json_first(value); child; child = next) {
+        next = child->next;
+        if (child->store != store) {
+            json_free(child);
+        } else {
+            count += is_container(child) || child->owns_name || store == NULL
+                         ? free_apart_from(child, store)
+                         : 1;
+        }
+    }
+    if (value->owns_name) {
+        g_free(value->name);
+    }
+    if (store == NULL) {
+        g_free(value);
+    }
+    return count + 1;
 }
 
 void json_free(Json *value) {
-    cJSON_Delete(value);
+    if (value) {
+        JsonStore *store = value->store;
+        release_nodes(store, free_apart_from(value, store));
+    }
 }
 
 JsonType json_type(const Json *value) {
-    switch (value ? value->type & 0xff : cJSON_Invalid) {
-    case cJSON_NULL:
-        return JSON_NULL;
-    case cJSON_True:
-    case cJSON_False:
-        return JSON_BOOLEAN;
-    case cJSON_String:
-        return value->valuestring[0] == NUMBER_MARK ? JSON_NUMBER : JSON_STRING;
-    case cJSON_Array:
-        return JSON_ARRAY;
-    case cJSON_Object:
-        return JSON_OBJECT;
-    default:
-        return JSON_ABSENT;
-    }
+    return value ? value->type : JSON_ABSENT;
 }
 
 const char *json_type_name(JsonType type) {
@@ -108,15 +167,15 @@ const char *json_type_name(JsonType type) {
 }
 
 const char *json_string(const Json *value) {
-    return value && json_type(value) == JSON_STRING ? value->valuestring : NULL;
+    return value && json_type(value) == JSON_STRING ? value->text : NULL;
 }
 
 const char *json_number(const Json *value) {
-    return value && json_type(value) == JSON_NUMBER ? value->valuestring + 1 : NULL;
+    return value && json_type(value) == JSON_NUMBER ? value->text : NULL;
 }
 
 bool json_is_true(const Json *value) {
-    return cJSON_IsTrue(value);
+    return value && value->type == JSON_BOOLEAN && value->truth;
 }
 
 gint64 json_integer(const Json *value, gint64 fallback) {
@@ -128,7 +187,12 @@ gint64 json_integer(const Json *value, gint64 fallback) {
 }
 
 Json *json_get(const Json *object, const char *name) {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+    JSON_FOR_EACH (member, json_type(object) == JSON_OBJECT && name ? object : NULL) {
+        if (*member->name == *name && strcmp(member->name, name) == 0) {
+            return member;
+        }
+    }
+    return NULL;
 }
 
 const char *json_get_string(const Json *object, const char *name) {
@@ -136,15 +200,23 @@ const char *json_get_string(const Json *object, const char *name) {
 }
 
 Json *json_at(const Json *array, size_t index) {
-    return cJSON_IsArray(array) && index <= INT_MAX ? cJSON_GetArrayItem(array, (int)index) : NULL;
+    Json *element = json_type(array) == JSON_ARRAY ? array->first : NULL;
+    for (; element && index > 0; index--) {
+        element = element->next;
+    }
+    return element;
 }
 
 size_t json_length(const Json *container) {
-    return (size_t)cJSON_GetArraySize(container);
+    size_t length = 0;
+    JSON_FOR_EACH (child, container) {
+        length++;
+    }
+    return length;
 }
 
 Json *json_first(const Json *container) {
-    return container ? container->child : NULL;
+    return is_container(container) ? container->first : NULL;
 }
 
 Json *json_next(const Json *child) {
@@ -152,39 +224,47 @@ Json *json_next(const Json *child) {
 }
 
 const char *json_name(const Json *member) {
-    return member->string;
+    return member->name;
 }
 
 Json *json_append(Json *array, Json *value) {
-    cJSON_AddItemToArray(array, value);
+    if (value && is_container(array)) {
+        json_link_last(array, value);
+    }
     return value;
 }
 
 Json *json_add(Json *object, const char *name, Json *value) {
-    cJSON_AddItemToObject(object, name, value);
+    if (value) {
+        set_name(value, name);
+    }
+    return json_append(object, value);
+}
+
+/* `later` is NULL for the end. */
+static Json *insert_before(Json *parent, Json *later, Json *value) {
+    if (later == NULL) {
+        return json_append(parent, value);
+    }
+    value->next = later;
+    value->previous = later->previous;
+    *(later == parent->first ? &parent->first : &later->previous->next) = value;
+    later->previous = value;
     return value;
 }
 
 Json *json_set(Json *object, const char *name, Json *value) {
-    Json *old = json_get(object, name);
-    /* Adding first gives the value its own copy of the name, which may be borrowed from `old`. */
-    json_add(object, name, value);
-    if (old) {
-        cJSON_ReplaceItemViaPointer(object, old, json_detach(object, value));
+    if (value) {
+        Json *old = json_get(object, name);
+        set_name(value, name);
+        insert_before(object, old, value);
+        json_free(json_detach(object, old));
     }
     return value;
 }
 
 Json *json_insert(Json *array, size_t index, Json *value) {
-    /* Not cJSON_InsertItemInArray(), which some patched 1.7 releases refuse in mid-array. */
-    size_t length = json_length(array);
-    json_append(array, value);
-    for (Json *later = json_at(array, index); index < length; index++) {
-        Json *next = later->next;
-        json_append(array, json_detach(array, later));
-        later = next;
-    }
-    return value;
+    return insert_before(array, json_at(array, index), value);
 }
 
 void json_add_string(Json *object, const char *name, const char *text) {
@@ -202,7 +282,13 @@ void json_add_boolean(Json *object, const char *name, bool value) {
 }
 
 Json *json_detach(Json *parent, Json *child) {
-    return cJSON_DetachItemViaPointer(parent, child);
+    if (parent == NULL || child == NULL) {
+        return NULL;
+    }
+    (child->next ? child->next : parent->first)->previous = child->previous;
+    *(child == parent->first ? &parent->first : &child->previous->next) = child->next;
+    child->next = child->previous = NULL;
+    return child;
 }
 
 void json_remove(Json *object, const char *name) {
@@ -211,7 +297,7 @@ void json_remove(Json *object, const char *name) {
 
 Pairs *json_to_pairs(const Json *object) {
     Pairs *pairs = pairs_new();
-    JSON_FOR_EACH (member, cJSON_IsObject(object) ? object : NULL) {
+    JSON_FOR_EACH (member, json_type(object) == JSON_OBJECT ? object : NULL) {
         g_autofree char *text = json_to_text(member);
         pairs_add(pairs, json_name(member), text);
     }

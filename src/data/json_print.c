@@ -1,11 +1,20 @@
-/* Printing is ours because cJSON's printer knows nothing of the marks in json_marks.h. */
-#include "penstock/data/json.h"
-
-#include "json_marks.h"
+#include "json_node.h"
+#include "json_text.h"
 
 enum {
     COMPACT = -1
 };
+
+/* g_string_append_len() goes through its general insertion, which costs more than a short copy. */
+static inline void append_bytes(GString *out, const char *bytes, size_t length) {
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)length);
+    } else if (length > 0) {
+        memcpy(out->str + out->len, bytes, length);
+        out->len += length;
+        out->str[out->len] = '\0';
+    }
+}
 
 static void append_escape(GString *out, guchar byte) {
     static const char plain[] = "\"\\\n\r\t\b\f";
@@ -23,11 +32,14 @@ void json_append_quoted(GString *out, const char *text, size_t length) {
     const char *run = text;
     g_string_append_c(out, '"');
     for (const char *at = text; at < end; at++) {
+        while (end - at > JSON_WORD && json_plain_bytes(at) == JSON_WORD) {
+            at += JSON_WORD;
+        }
         guchar byte = (guchar)*at;
         if (G_LIKELY(byte >= 0x20 && byte != '"' && byte != '\\' && *at != NUL_MARK[0])) {
             continue;
         }
-        g_string_append_len(out, run, at - run);
+        append_bytes(out, run, (size_t)(at - run));
         if (*at == NUL_MARK[0]) {
             byte = 0;
             at += at + 1 < end;
@@ -35,7 +47,7 @@ void json_append_quoted(GString *out, const char *text, size_t length) {
         append_escape(out, byte);
         run = at + 1;
     }
-    g_string_append_len(out, run, end - run);
+    append_bytes(out, run, (size_t)(end - run));
     g_string_append_c(out, '"');
 }
 
@@ -52,11 +64,11 @@ static void append_container(GString *out, const Json *container, int depth) {
             start_line(out, depth + 1);
         }
         if (object) {
-            json_append_quoted(out, json_name(child), strlen(json_name(child)));
-            g_string_append(out, pretty ? ": " : ":");
+            json_append_quoted(out, child->name, strlen(child->name));
+            append_bytes(out, ": ", 1 + pretty);
         }
         json_append_pretty(out, child, pretty ? depth + 1 : COMPACT);
-        if (json_next(child)) {
+        if (child->next) {
             g_string_append_c(out, ',');
         } else if (pretty) {
             start_line(out, depth);
@@ -75,10 +87,10 @@ void json_append_pretty(GString *out, const Json *value, int depth) {
         g_string_append(out, json_is_true(value) ? "true" : "false");
         break;
     case JSON_NUMBER:
-        g_string_append(out, json_number(value));
+        append_bytes(out, value->text, strlen(value->text));
         break;
     case JSON_STRING:
-        json_append_quoted(out, json_string(value), strlen(json_string(value)));
+        json_append_quoted(out, value->text, strlen(value->text));
         break;
     case JSON_ARRAY:
     case JSON_OBJECT:

@@ -5,7 +5,8 @@
 
 typedef struct JsonSchema JsonSchema;
 
-/* Copies the document. ERROR_USAGE names the place, and the keyword that is wrong or unsupported. */
+/* Copies the document. ERROR_USAGE names the place, and the keyword that is wrong or unsupported.
+ */
 JsonSchema *json_schema_new(const Json *document, GError **error);
 void json_schema_free(JsonSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonSchema, json_schema_free)

@@ -1,6 +1,6 @@
 #include "syntax.h"
 
-#include "json_marks.h"
+#include "json_text.h"
 
 #define LARGEST_INDEX G_GINT64_CONSTANT(9007199254740991)
 
@@ -130,8 +130,10 @@ static bool parse_dotted(Parser *parser, Selector *selector) {
     selector->name = g_strndup(parser->at, length);
     parser->at += length;
     if (*parser->at == '(') {
-        return parser_fail(parser, "methods, such as .%s(), are not supported; the functions are "
-                                   "written as in length($.items)", selector->name);
+        return parser_fail(parser,
+                           "methods, such as .%s(), are not supported; the functions are "
+                           "written as in length($.items)",
+                           selector->name);
     }
     return true;
 }

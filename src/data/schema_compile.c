@@ -55,7 +55,8 @@ static SchemaNode *compile_node(Compiler *compiler, const Json *source, const ch
                                 const char *location);
 
 /* `name` is NULL where the schema is the keyword's whole argument. */
-static SchemaNode *add_schema(Compiler *compiler, Rule *rule, const Json *source, const char *name) {
+static SchemaNode *add_schema(Compiler *compiler, Rule *rule, const Json *source,
+                              const char *name) {
     g_autofree char *location =
         g_strjoin("/", rule->owner->location, rule->keyword->name, name, NULL);
     SchemaNode *node = compile_node(compiler, source, rule->owner->base, location);
@@ -66,7 +67,8 @@ static SchemaNode *add_schema(Compiler *compiler, Rule *rule, const Json *source
 static bool add_pattern(Compiler *compiler, Rule *rule, const char *text) {
     GRegex *pattern = pattern_compile_ecma(text, compiler->error);
     if (pattern == NULL) {
-        return fail_within(compiler->error, "at %s: %s", rule->owner->location, rule->keyword->name);
+        return fail_within(compiler->error, "at %s: %s", rule->owner->location,
+                           rule->keyword->name);
     }
     g_ptr_array_add(rule->patterns, pattern);
     return true;
@@ -139,7 +141,8 @@ static bool compile_argument(Compiler *compiler, Rule *rule) {
     switch (rule->keyword->takes) {
     case TAKES_TYPES:
         return is_types(argument) ||
-               refuse(compiler, rule, "must be object, array, string, number, integer, boolean or null");
+               refuse(compiler, rule,
+                      "must be object, array, string, number, integer, boolean or null");
     case TAKES_LIST:
         return add_values(compiler, rule);
     case TAKES_NAMES:
@@ -154,7 +157,8 @@ static bool compile_argument(Compiler *compiler, Rule *rule) {
         return numeric || (boolean && rule->keyword->takes == TAKES_NUMBER_OR_BOOLEAN) ||
                refuse(compiler, rule, "must be a number");
     case TAKES_DIVISOR:
-        return (numeric && number->sign > 0 && decimal_digit_count(number) <= DECIMAL_DIVISOR_DIGITS) ||
+        return (numeric && number->sign > 0 &&
+                decimal_digit_count(number) <= DECIMAL_DIVISOR_DIGITS) ||
                refuse(compiler, rule, "must be a number above 0, of at most 18 significant digits");
     case TAKES_PATTERN:
         return json_string(argument) ? add_pattern(compiler, rule, json_string(argument))
@@ -167,8 +171,9 @@ static bool compile_argument(Compiler *compiler, Rule *rule) {
     case TAKES_SCHEMAS:
         return add_schemas(compiler, rule);
     case TAKES_SCHEMA_OR_SCHEMAS:
-        return json_type(argument) == JSON_ARRAY ? add_schemas(compiler, rule)
-                                                 : add_schema(compiler, rule, argument, NULL) != NULL;
+        return json_type(argument) == JSON_ARRAY
+                   ? add_schemas(compiler, rule)
+                   : add_schema(compiler, rule, argument, NULL) != NULL;
     case TAKES_NAMED_SCHEMAS:
     case TAKES_PATTERN_SCHEMAS:
     case TAKES_DEPENDENCIES:
@@ -227,7 +232,8 @@ static SchemaNode *compile_node(Compiler *compiler, const Json *source, const ch
     bool only_refers = compiler->draft != DRAFT_2020 && json_get(source, "$ref");
     identify(compiler, node, base, only_refers);
     for (const Keyword *keyword = schema_keywords; keyword->name; keyword++) {
-        Rule rule = {.keyword = keyword, .owner = node, .argument = json_get(source, keyword->name)};
+        Rule rule = {
+            .keyword = keyword, .owner = node, .argument = json_get(source, keyword->name)};
         if (rule.argument == NULL ||
             (only_refers && keyword->check && keyword->takes != TAKES_REFERENCE)) {
             continue;
@@ -295,7 +301,7 @@ static bool check_progress(Compiler *compiler, const SchemaNode *node, int depth
                     "at %s: $ref goes round in a circle, or through more than %d schemas",
                     node->location, LONGEST_CHAIN);
     }
-    RULES_FOR_EACH (rule, node) {
+    RULES_FOR_EACH(rule, node) {
         for (guint i = 0; rule->keyword->in_place && i < rule->nodes->len; i++) {
             if (!check_progress(compiler, rule->nodes->pdata[i], depth + 1, sound)) {
                 return false;
@@ -338,8 +344,9 @@ static bool choose_draft(Compiler *compiler, const char *uri) {
             return true;
         }
     }
-    return uri == NULL || fail(compiler->error, ERROR_USAGE,
-                               "$schema \"%s\" is not supported; drafts 4, 6, 7 and 2020-12 are", uri);
+    return uri == NULL ||
+           fail(compiler->error, ERROR_USAGE,
+                "$schema \"%s\" is not supported; drafts 4, 6, 7 and 2020-12 are", uri);
 }
 
 JsonSchema *json_schema_new(const Json *document, GError **error) {

@@ -10,7 +10,8 @@ bool schema_type_matches(const char *name, const Json *value) {
                                  decimal_is_integer(&number));
     }
     for (JsonType type = JSON_NULL; type <= JSON_OBJECT; type++) {
-        if ((value == NULL || type == json_type(value)) && text_equal(name, schema_type_name(type))) {
+        if ((value == NULL || type == json_type(value)) &&
+            text_equal(name, schema_type_name(type))) {
             return true;
         }
     }
@@ -99,7 +100,8 @@ static bool check_range(const Rule *rule, const Visit *visit) {
     }
     bool lower = rule->keyword->lower;
     /* In draft 4, exclusiveMinimum is a switch on minimum. */
-    const Json *switched = json_get(rule->owner->source, lower ? "exclusiveMinimum" : "exclusiveMaximum");
+    const Json *switched =
+        json_get(rule->owner->source, lower ? "exclusiveMinimum" : "exclusiveMaximum");
     bool exclusive = switched == rule->argument || json_is_true(switched);
     int margin = decimal_compare(&number, &rule->number) * (lower ? 1 : -1);
     static const char *const demands[2][2] = {{"be at most", "be less than"},
@@ -124,9 +126,9 @@ static bool check_count(const Rule *rule, const Visit *visit, size_t count, cons
     if (rule == NULL || (rule->keyword->lower ? (double)count >= bound : (double)count <= bound)) {
         return true;
     }
-    return schema_refuse(rule->keyword->name, visit, "the number of %s must be at %s %s, but is %zu",
-                         things, rule->keyword->lower ? "least" : "most",
-                         json_number(rule->argument), count);
+    return schema_refuse(
+        rule->keyword->name, visit, "the number of %s must be at %s %s, but is %zu", things,
+        rule->keyword->lower ? "least" : "most", json_number(rule->argument), count);
 }
 
 static bool check_size(const Rule *rule, const Visit *visit) {
@@ -213,7 +215,8 @@ static bool check_unique(const Rule *rule, const Visit *visit) {
 static bool require_names(const Rule *rule, const Json *names, const Visit *visit) {
     JSON_FOR_EACH (name, names) {
         if (json_get(visit->value, json_string(name)) == NULL) {
-            return schema_refuse(rule->keyword->name, visit, "\"%s\" is missing", json_string(name));
+            return schema_refuse(rule->keyword->name, visit, "\"%s\" is missing",
+                                 json_string(name));
         }
     }
     return true;

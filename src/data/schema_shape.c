@@ -15,7 +15,8 @@ static Json *infer(const GPtrArray *samples);
 /* A member is required when every one of the objects has a value for it. */
 static void infer_members(Json *schema, const GPtrArray *samples) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) columns =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     guint objects = 0;
     for (guint i = 0; i < samples->len; i++) {
         const Json *object = json_type(samples->pdata[i]) == JSON_OBJECT ? samples->pdata[i] : NULL;
@@ -23,7 +24,8 @@ static void infer_members(Json *schema, const GPtrArray *samples) {
         JSON_FOR_EACH (member, object) {
             if (!g_hash_table_contains(by_name, json_name(member))) {
                 g_ptr_array_add(columns, g_ptr_array_new());
-                g_hash_table_insert(by_name, (char *)json_name(member), columns->pdata[columns->len - 1]);
+                g_hash_table_insert(by_name, (char *)json_name(member),
+                                    columns->pdata[columns->len - 1]);
             }
             g_ptr_array_add(g_hash_table_lookup(by_name, json_name(member)), member);
         }
@@ -92,7 +94,8 @@ static void list_node(Listing *listing, const SchemaNode *node);
 static void list_rule(Listing *listing, const Rule *rule) {
     const char *name = rule->keyword->name;
     bool items = text_equal(name, "items") || text_equal(name, "prefixItems");
-    bool alternatives = rule->keyword->in_place && !text_equal(name, "not") && !text_equal(name, "if");
+    bool alternatives =
+        rule->keyword->in_place && !text_equal(name, "not") && !text_equal(name, "if");
     if (!items && !alternatives && !text_equal(name, "properties")) {
         return;
     }
@@ -122,7 +125,7 @@ static void list_node(Listing *listing, const SchemaNode *node) {
         !g_hash_table_add(listing->open, (SchemaNode *)node)) {
         return;
     }
-    RULES_FOR_EACH (rule, node) {
+    RULES_FOR_EACH(rule, node) {
         list_rule(listing, rule);
     }
     g_hash_table_remove(listing->open, node);

@@ -21,7 +21,7 @@ struct Validation {
 };
 
 const Rule *schema_rule(const SchemaNode *node, const char *keyword) {
-    RULES_FOR_EACH (rule, node) {
+    RULES_FOR_EACH(rule, node) {
         if (strcmp(rule->keyword->name, keyword) == 0) {
             return rule;
         }
@@ -73,10 +73,12 @@ bool schema_refuse_value(const Rule *rule, const Visit *visit, const char *deman
     if (visit->quiet) {
         return false;
     }
-    g_autofree char *wanted = rule->keyword->takes == TAKES_TYPES ? schema_types_text(rule->argument)
-                                                                  : abridge(rule->argument);
+    g_autofree char *wanted = rule->keyword->takes == TAKES_TYPES
+                                  ? schema_types_text(rule->argument)
+                                  : abridge(rule->argument);
     g_autofree char *found = abridge(visit->value);
-    return schema_refuse(rule->keyword->name, visit, "must %s %s, but is %s", demand, wanted, found);
+    return schema_refuse(rule->keyword->name, visit, "must %s %s, but is %s", demand, wanted,
+                         found);
 }
 
 bool schema_search(const GRegex *pattern, const char *text, const Visit *visit) {
@@ -86,7 +88,7 @@ bool schema_search(const GRegex *pattern, const char *text, const Visit *visit) 
 
 static bool check_rules(const SchemaNode *node, const Visit *visit) {
     JsonType type = json_type(visit->value);
-    RULES_FOR_EACH (rule, node) {
+    RULES_FOR_EACH(rule, node) {
         const Keyword *keyword = rule->keyword;
         if (keyword->check && (keyword->applies_to == JSON_ABSENT || keyword->applies_to == type) &&
             !keyword->check(rule, visit)) {
@@ -139,7 +141,8 @@ bool json_schema_validate(const JsonSchema *schema, const Json *value, GError **
     bool valid = schema_check(schema->root, &(Visit){.validation = &validation, .value = value});
     g_autoptr(GError) broken = validation.broken;
     if (validation.given_up || !valid) {
-        g_propagate_error(error, validation.given_up ? validation.given_up : g_steal_pointer(&broken));
+        g_propagate_error(error,
+                          validation.given_up ? validation.given_up : g_steal_pointer(&broken));
         return false;
     }
     return true;

@@ -1,7 +1,7 @@
 /* Filling a template in. The scope is NULL where there is no message. */
 #include "template_parts.h"
 
-#include "json_marks.h"
+#include "json_text.h"
 
 /* A value that is either borrowed from the message or made for the occasion. */
 typedef struct {
@@ -82,7 +82,8 @@ static bool fail_missing(const Part *part, const Scope *scope, GError **error) {
 /* Written out as 0, true, null or [], a fallback has that type. */
 static Json *evaluate_fallback(const Template *fallback, const Scope *scope, GError **error) {
     const Part *only = fallback->parts->len == 1 ? template_part(fallback, 0) : NULL;
-    g_autoptr(Json) typed = only && only->kind == PART_TEXT ? json_parse(only->text, -1, NULL) : NULL;
+    g_autoptr(Json) typed =
+        only && only->kind == PART_TEXT ? json_parse(only->text, -1, NULL) : NULL;
     return typed && json_string(typed) == NULL ? g_steal_pointer(&typed)
                                                : template_evaluate(fallback, scope, error);
 }

@@ -43,7 +43,8 @@ static bool parse_time_format(Parser *parser, Part *part) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *sample =
         g_utf8_validate(part->text, -1, NULL) ? g_date_time_format(now, part->text) : NULL;
-    return sample || parser_fail(parser, "'%s' is not a time format such as '%%Y/%%m/%%d'", part->text);
+    return sample ||
+           parser_fail(parser, "'%s' is not a time format such as '%%Y/%%m/%%d'", part->text);
 }
 
 static bool parse_function(Parser *parser, const char *name, Part *part) {
@@ -209,10 +210,13 @@ char *template_expand_variables(const char *text, const Pairs *variables, GError
     g_autoptr(Template) template = template_compile(text, variables, error);
     const Part *open = template ? first_open_part(template, true) : NULL;
     if (open && open->kind == PART_HEADER) {
-        fail(error, ERROR_USAGE, "there is no variable \"%s\": add it to the flow's variables, or "
-             "give --set %s=VALUE", open->text, open->text);
+        fail(error, ERROR_USAGE,
+             "there is no variable \"%s\": add it to the flow's variables, or "
+             "give --set %s=VALUE",
+             open->text, open->text);
     } else if (open) {
-        fail(error, ERROR_USAGE, "only variables can stand here, since it is fixed for the whole run");
+        fail(error, ERROR_USAGE,
+             "only variables can stand here, since it is fixed for the whole run");
     }
     return template && !open ? template_render(template, NULL, error) : NULL;
 }

@@ -58,12 +58,13 @@ static XmlShape *count_occurrence(XmlShape *shape, const xmlNode *holder) {
 static void learn(XmlShape *shape, const xmlNode *node) {
     bool element = node->type == XML_ELEMENT_NODE;
     for (const xmlAttr *at = element ? node->properties : NULL; at; at = at->next) {
-        /* One in a namespace, such as xsi:schemaLocation, is about the document and not its data. */
+        /* One in a namespace, such as xsi:schemaLocation, is about the document and not its data.
+         */
         if (at->ns == NULL) {
             count_occurrence(child_named(shape, (const char *)at->name, true), node);
         }
     }
-    ELEMENTS_FOR_EACH (child, node) {
+    ELEMENTS_FOR_EACH(child, node) {
         learn(count_occurrence(child_named(shape, name_of(child), false), node), child);
     }
 }
@@ -83,7 +84,7 @@ static void append_path(GString *path, const xmlNode *element) {
     g_string_append_printf(path, "/%s", name_of(element));
     guint namesakes = 0;
     guint position = 0;
-    ELEMENTS_FOR_EACH (sibling, element->parent) {
+    ELEMENTS_FOR_EACH(sibling, element->parent) {
         namesakes += text_equal(name_of(sibling), name_of(element));
         position = sibling == element ? namesakes : position;
     }
@@ -96,7 +97,8 @@ bool xml_fail_at(const xmlNode *node, const char *problem, GError **error) {
     g_autoptr(GString) path = g_string_new(NULL);
     const xmlNode *element = node && node->type != XML_ELEMENT_NODE ? node->parent : node;
     append_path(path, element);
-    return element ? fail(error, ERROR_INVALID, "%s, line %ld: %s", path->str, xmlGetLineNo(element), problem)
+    return element ? fail(error, ERROR_INVALID, "%s, line %ld: %s", path->str,
+                          xmlGetLineNo(element), problem)
                    : fail(error, ERROR_INVALID, "/: %s", problem);
 }
 
@@ -104,7 +106,7 @@ static bool holds(const xmlNode *node, const char *name) {
     if (*name == '@') {
         return xmlHasProp(node, (const xmlChar *)name + 1) != NULL;
     }
-    ELEMENTS_FOR_EACH (child, node) {
+    ELEMENTS_FOR_EACH(child, node) {
         if (text_equal(name_of(child), name)) {
             return true;
         }
@@ -123,7 +125,7 @@ static bool check_node(const XmlShape *shape, const xmlNode *node, GError **erro
             return xml_fail_at(node, problem, error);
         }
     }
-    ELEMENTS_FOR_EACH (child, node) {
+    ELEMENTS_FOR_EACH(child, node) {
         const XmlShape *known = g_hash_table_lookup(shape->by_name, name_of(child));
         if (known && !check_node(known, child, error)) {
             return false;
@@ -152,7 +154,7 @@ static const char *local_value(const xmlNode *node, const char *attribute) {
 }
 
 static const xmlNode *find_global(const Reading *reading, const char *kind, const char *name) {
-    ELEMENTS_FOR_EACH (node, name ? reading->schema : NULL) {
+    ELEMENTS_FOR_EACH(node, name ? reading->schema : NULL) {
         if (text_equal(name_of(node), kind) && text_equal(local_value(node, "name"), name)) {
             return node;
         }
@@ -199,14 +201,14 @@ static void read_inside(Reading *reading, XmlShape *shape, const xmlNode *node, 
         !g_hash_table_add(reading->open, (xmlNode *)node)) {
         return;
     }
-    ELEMENTS_FOR_EACH (child, node) {
+    ELEMENTS_FOR_EACH(child, node) {
         read_declaration(reading, shape, child, repeats);
     }
     g_hash_table_remove(reading->open, node);
 }
 
 static void collect_references(const xmlNode *node, GHashTable *names) {
-    ELEMENTS_FOR_EACH (child, node) {
+    ELEMENTS_FOR_EACH(child, node) {
         if (text_equal(name_of(child), "element") && local_value(child, "ref")) {
             g_hash_table_add(names, (char *)local_value(child, "ref"));
         }
@@ -222,7 +224,7 @@ XmlShape *xml_shape_from_schema(const xmlDoc *schema) {
     XmlShape *shape = shape_new();
     /* An element that others refer to is taken for a root only if there is no other. */
     for (int pass = 0; pass < 2 && shape->children->len == 0; pass++) {
-        ELEMENTS_FOR_EACH (node, reading.schema) {
+        ELEMENTS_FOR_EACH(node, reading.schema) {
             const char *name = local_value(node, "name");
             if (text_equal(name_of(node), "element") && name &&
                 (pass > 0 || !g_hash_table_contains(referred, name))) {

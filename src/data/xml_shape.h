@@ -10,8 +10,8 @@ typedef struct {
     char *type; /* or NULL */
     char *description;
     bool repeats;
-    guint count;   /* in a sample: how often it occurs... */
-    guint holders; /* ...in how many of its parent's occurrences... */
+    guint count;                /* in a sample: how often it occurs... */
+    guint holders;              /* ...in how many of its parent's occurrences... */
     const xmlNode *last_holder; /* ...and the latest of those, while it is being read */
     GPtrArray *children;
     GHashTable *by_name;

@@ -57,7 +57,8 @@ static xmlDoc *parse(GBytes *text, GError **error) {
         xmlCtxtReadMemory(parser, g_bytes_get_data(text, NULL), (int)g_bytes_get_size(text), NULL,
                           NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
     if (document == NULL || cause) {
-        fail(error, ERROR_INVALID, "not well-formed XML: %s", cause ? cause->message : "it is empty");
+        fail(error, ERROR_INVALID, "not well-formed XML: %s",
+             cause ? cause->message : "it is empty");
         return NULL;
     }
     if (document->intSubset && document->intSubset->entities) {
@@ -69,11 +70,12 @@ static xmlDoc *parse(GBytes *text, GError **error) {
 
 /* libxml2 would open whatever these name. */
 static bool check_self_contained(const xmlDoc *schema, GError **error) {
-    ELEMENTS_FOR_EACH (node, xmlDocGetRootElement(schema)) {
+    ELEMENTS_FOR_EACH(node, xmlDocGetRootElement(schema)) {
         if (xmlHasProp(node, (const xmlChar *)"schemaLocation")) {
-            return fail(error, ERROR_USAGE,
-                        "line %ld: xs:%s of another file is not supported; copy its declarations in",
-                        xmlGetLineNo(node), (const char *)node->name);
+            return fail(
+                error, ERROR_USAGE,
+                "line %ld: xs:%s of another file is not supported; copy its declarations in",
+                xmlGetLineNo(node), (const char *)node->name);
         }
     }
     return true;
@@ -91,7 +93,8 @@ XmlType *xml_type_from_schema(GBytes *text, GError **error) {
     type->shape = xml_shape_from_schema(type->document);
     type->schema = xmlSchemaParse(parser);
     if (type->schema == NULL) {
-        fail(error, ERROR_USAGE, "not a valid XSD 1.0 schema: %s", cause ? cause->message : "no root");
+        fail(error, ERROR_USAGE, "not a valid XSD 1.0 schema: %s",
+             cause ? cause->message : "no root");
         return NULL;
     }
     return g_steal_pointer(&type);

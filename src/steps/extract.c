@@ -23,18 +23,31 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "headers", .label = "Headers", .type = FIELD_MAP, .required = true,
+    {.name = "headers",
+     .label = "Headers",
+     .type = FIELD_MAP,
+     .required = true,
      .offset = offsetof(State, headers),
      .help = "Each header and where it comes from: a path such as $.s3.object.key, or a regular "
              "expression such as id=(\\d+), whose first group is taken."},
-    {.name = "regex", .label = "Shared expression", .type = FIELD_REGEX, .advanced = true,
+    {.name = "regex",
+     .label = "Shared expression",
+     .type = FIELD_REGEX,
+     .advanced = true,
      .offset = offsetof(State, regex),
      .help = "One regular expression for several headers, each of which then gives the number or "
              "name of its group."},
-    {.name = "from", .label = "Search in", .type = FIELD_TEMPLATE, .fallback = "${body}",
-     .advanced = true, .offset = offsetof(State, from_text),
+    {.name = "from",
+     .label = "Search in",
+     .type = FIELD_TEMPLATE,
+     .fallback = "${body}",
+     .advanced = true,
+     .offset = offsetof(State, from_text),
      .help = "The text that regular expressions search, such as ${s3ObjectKey}."},
-    {.name = "optional", .label = "Allow missing values", .type = FIELD_BOOLEAN, .fallback = "false",
+    {.name = "optional",
+     .label = "Allow missing values",
+     .type = FIELD_BOOLEAN,
+     .fallback = "false",
      .offset = offsetof(State, optional),
      .help = "Leave a header unset when nothing matches, instead of failing the message."},
     {0},
@@ -64,8 +77,9 @@ static bool compile_extraction(Extraction *extraction, const Step *step, const c
     const char *shared = ((State *)step_state(step))->regex;
     /* ${$.id}, out of habit, means $.id. */
     bool wrapped = g_str_has_prefix(text, "${$") && g_str_has_suffix(text, "}");
-    g_autofree char *source = wrapped ? g_strndup(text + 2, strlen(text) - 3)
-                                      : template_expand_variables(text, step_variables(step), error);
+    g_autofree char *source = wrapped
+                                  ? g_strndup(text + 2, strlen(text) - 3)
+                                  : template_expand_variables(text, step_variables(step), error);
     if (source == NULL) {
         return false;
     }
@@ -149,7 +163,8 @@ static bool extract_headers(StepCall *call, Message *message, GError **error) {
             g_propagate_prefixed_error(error, cause, "%s: ", extraction->header);
             return false;
         } else if (!state->optional) {
-            return fail(error, ERROR_INVALID, "%s: nothing matches %s; turn on optional to allow that",
+            return fail(error, ERROR_INVALID,
+                        "%s: nothing matches %s; turn on optional to allow that",
                         extraction->header, extraction->source);
         }
     }

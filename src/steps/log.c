@@ -8,7 +8,10 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "text", .label = "Text", .type = FIELD_TEMPLATE, .fallback = "${body}",
+    {.name = "text",
+     .label = "Text",
+     .type = FIELD_TEMPLATE,
+     .fallback = "${body}",
      .offset = offsetof(State, text),
      .help = "The line to log for each message, such as: order ${$.id} from ${fileName}."},
     {0},

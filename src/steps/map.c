@@ -10,14 +10,24 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "fields", .label = "Fields", .type = FIELD_MAP, .offset = offsetof(State, fields),
+    {.name = "fields",
+     .label = "Fields",
+     .type = FIELD_MAP,
+     .offset = offsetof(State, fields),
      .help = "Each field of the new record and its template, such as id: ${$.order_id}. "
              "Objects and arrays may be nested."},
-    {.name = "keep", .label = "Keep the other fields", .type = FIELD_BOOLEAN, .fallback = "false",
+    {.name = "keep",
+     .label = "Keep the other fields",
+     .type = FIELD_BOOLEAN,
+     .fallback = "false",
      .offset = offsetof(State, keep),
      .help = "Change the arriving record instead of starting from an empty one."},
-    {.name = "remove", .label = "Except", .type = FIELD_LIST, .shown_when = "keep",
-     .offset = offsetof(State, remove), .help = "Top-level fields of the arriving record to leave out."},
+    {.name = "remove",
+     .label = "Except",
+     .type = FIELD_LIST,
+     .shown_when = "keep",
+     .offset = offsetof(State, remove),
+     .help = "Top-level fields of the arriving record to leave out."},
     {0},
 };
 
@@ -54,7 +64,8 @@ static Json *change_record(const State *state, const Scope *scope, GError **erro
             json_remove(record, *name);
         }
     }
-    return json_template_merge(state->record, scope, record, error) ? g_steal_pointer(&record) : NULL;
+    return json_template_merge(state->record, scope, record, error) ? g_steal_pointer(&record)
+                                                                    : NULL;
 }
 
 static bool map_message(StepCall *call, Message *message, GError **error) {

@@ -17,23 +17,37 @@ typedef struct {
 } State;
 
 static const Field rule_fields[] = {
-    {.name = "where", .label = "When", .type = FIELD_CONDITION,
+    {.name = "where",
+     .label = "When",
+     .type = FIELD_CONDITION,
      .help = "A condition, such as $.amount > 100. Without one the rule always applies."},
-    {.name = "headers", .label = "Headers", .type = FIELD_MAP, .required = true,
+    {.name = "headers",
+     .label = "Headers",
+     .type = FIELD_MAP,
+     .required = true,
      .help = "The headers to set then, each with its template."},
     {0},
 };
 
 static const Field fields[] = {
-    {.name = "headers", .label = "Headers", .type = FIELD_MAP,
+    {.name = "headers",
+     .label = "Headers",
+     .type = FIELD_MAP,
      .offset = offsetof(State, headers_text),
      .help = "Headers to set on every message, such as origin: ${s3BucketName}."},
-    {.name = "rules", .label = "Rules", .type = FIELD_ROWS, .columns = rule_fields,
+    {.name = "rules",
+     .label = "Rules",
+     .type = FIELD_ROWS,
+     .columns = rule_fields,
      .offset = offsetof(State, rules_text),
      .help = "Headers to set when a condition holds. Rules apply in order, after the plain "
              "headers, and a later value wins."},
-    {.name = "first_only", .label = "Stop at the first rule that matches", .type = FIELD_BOOLEAN,
-     .fallback = "false", .shown_when = "rules", .offset = offsetof(State, first_only),
+    {.name = "first_only",
+     .label = "Stop at the first rule that matches",
+     .type = FIELD_BOOLEAN,
+     .fallback = "false",
+     .shown_when = "rules",
+     .offset = offsetof(State, first_only),
      .help = "Apply only the first rule whose condition holds."},
     {0},
 };

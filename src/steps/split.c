@@ -21,10 +21,15 @@ typedef struct {
 } Split;
 
 static const Field fields[] = {
-    {.name = "path", .label = "Path", .type = FIELD_JSON_PATH, .offset = offsetof(State, path_text),
+    {.name = "path",
+     .label = "Path",
+     .type = FIELD_JSON_PATH,
+     .offset = offsetof(State, path_text),
      .help = "An array in a JSON body, such as $.items, or a path with many matches, such as "
              "$.Records[*].s3. Each becomes a message."},
-    {.name = "delimiter", .label = "Or delimiter", .type = FIELD_TEXT,
+    {.name = "delimiter",
+     .label = "Or delimiter",
+     .type = FIELD_TEXT,
      .offset = offsetof(State, delimiter_text),
      .help = "The text between pieces; \\n is a line end and \\t a tab. Empty pieces are skipped."},
     {0},
@@ -94,7 +99,8 @@ static bool split_record(Split *split, const State *state, GError **error) {
         }
     }
     return values->len > 0 ||
-           fail(error, ERROR_INVALID, "nothing to split: the body has no values at %s", state->path_text);
+           fail(error, ERROR_INVALID, "nothing to split: the body has no values at %s",
+                state->path_text);
 }
 
 static bool emit_text(Split *split, const GString *delimiter, const char *text, const char *end,
@@ -106,10 +112,13 @@ static bool emit_text(Split *split, const GString *delimiter, const char *text, 
         end--;
     }
     return end == text ||
-           emit_piece(split, body_new_bytes(g_string_free_to_bytes(g_string_new_len(text, end - text))), error);
+           emit_piece(split,
+                      body_new_bytes(g_string_free_to_bytes(g_string_new_len(text, end - text))),
+                      error);
 }
 
-/* Emits each piece that a delimiter ends, and leaves the rest. None ends in the first `old` bytes. */
+/* Emits each piece that a delimiter ends, and leaves the rest. None ends in the first `old` bytes.
+ */
 static bool emit_ended(Split *split, const GString *delimiter, GString *buffer, size_t old,
                        GError **error) {
     const char *start = buffer->str;
@@ -125,7 +134,8 @@ static bool emit_ended(Split *split, const GString *delimiter, GString *buffer, 
         g_string_erase(buffer, 0, start - buffer->str);
     }
     return buffer->len <= BODY_MEMORY_LIMIT ||
-           fail(error, ERROR_INVALID, "a piece is longer than the limit of %d MiB; is the delimiter right?",
+           fail(error, ERROR_INVALID,
+                "a piece is longer than the limit of %d MiB; is the delimiter right?",
                 BODY_MEMORY_LIMIT >> 20);
 }
 
@@ -147,7 +157,8 @@ static bool split_stream(Split *split, const GString *delimiter, GError **error)
         }
     } while (count > 0);
     return emit_text(split, delimiter, buffer->str, buffer->str + buffer->len, error) &&
-           (split->count > 0 || fail(error, ERROR_INVALID, "nothing to split: every piece is empty"));
+           (split->count > 0 ||
+            fail(error, ERROR_INVALID, "nothing to split: every piece is empty"));
 }
 
 static bool split_message(StepCall *call, Message *message, GError **error) {

@@ -6,7 +6,10 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "body", .label = "New body", .type = FIELD_TEMPLATE, .required = true,
+    {.name = "body",
+     .label = "New body",
+     .type = FIELD_TEMPLATE,
+     .required = true,
      .offset = offsetof(State, text),
      .help = "Text with ${header} and ${$.path} in it. In a JSON document, values are escaped."},
     {0},

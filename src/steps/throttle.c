@@ -16,11 +16,20 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "rate", .label = "Messages", .type = FIELD_NUMBER, .required = true,
+    {.name = "rate",
+     .label = "Messages",
+     .type = FIELD_NUMBER,
+     .required = true,
      .offset = offsetof(State, rate),
      .help = "How many may pass each second, evenly spaced, over all lanes together."},
-    {.name = "per", .label = "Per", .type = FIELD_DURATION, .fallback = "1s", .advanced = true,
-     .minimum = 1, .maximum = 24 * 3600 * 1000, .offset = offsetof(State, per_ms),
+    {.name = "per",
+     .label = "Per",
+     .type = FIELD_DURATION,
+     .fallback = "1s",
+     .advanced = true,
+     .minimum = 1,
+     .maximum = 24 * 3600 * 1000,
+     .offset = offsetof(State, per_ms),
      .help = "The period that the rate is counted in, such as 1m."},
     {0},
 };

@@ -11,10 +11,16 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "every", .label = "Every", .type = FIELD_DURATION, .fallback = "1s",
+    {.name = "every",
+     .label = "Every",
+     .type = FIELD_DURATION,
+     .fallback = "1s",
      .offset = offsetof(State, every_ms),
      .help = "The time between ticks, such as 500ms or 5m. The first comes at once."},
-    {.name = "count", .label = "Ticks", .type = FIELD_INTEGER, .fallback = "0",
+    {.name = "count",
+     .label = "Ticks",
+     .type = FIELD_INTEGER,
+     .fallback = "0",
      .offset = offsetof(State, count),
      .help = "The run ends after this many; 0 for no end, or one tick under --drain."},
     {0},

@@ -8,7 +8,10 @@ typedef struct {
 } State;
 
 static const Field fields[] = {
-    {.name = "data_type", .label = "Data type", .type = FIELD_TEXT, .offset = offsetof(State, name),
+    {.name = "data_type",
+     .label = "Data type",
+     .type = FIELD_TEXT,
+     .offset = offsetof(State, name),
      .help = "The name of an entry in the flow's types. May be left out when there is only one."},
     {0},
 };

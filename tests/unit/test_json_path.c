@@ -22,7 +22,8 @@ static const char *select_in(const char *text, const char *document) {
 }
 
 TEST(selectors_pick_values) {
-    const char *order = "{\"id\":7,\"a b\":1,\"items\":[{\"n\":1,\"sku\":\"ab\"},{\"n\":20},{\"n\":3}]}";
+    const char *order =
+        "{\"id\":7,\"a b\":1,\"items\":[{\"n\":1,\"sku\":\"ab\"},{\"n\":20},{\"n\":3}]}";
     static const char *const cases[][2] = {
         {"$.id", "[7]"},
         {"$['a b','id']", "[1,7]"},
@@ -37,8 +38,9 @@ TEST(selectors_pick_values) {
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         assert_string_equal(select_in(cases[i][0], order), cases[i][1]);
     }
-    assert_string_equal(select_in("$[?@ == 9007199254740993]", "[9007199254740992,9007199254740993]"),
-                        "[9007199254740993]");
+    assert_string_equal(
+        select_in("$[?@ == 9007199254740993]", "[9007199254740992,9007199254740993]"),
+        "[9007199254740993]");
 }
 
 static void expect_refusal(const char *text, const char *reason) {
@@ -67,8 +69,8 @@ TEST(limits_are_refused) {
 }
 
 TEST(any_name_can_be_written_as_a_path) {
-    static const char *const pieces[] = {"a", "1", " ", "'", "\"", "\\", "\n", "é", "-", ".", "]",
-                                         "\xc0\x80", "😀"};
+    static const char *const pieces[] = {"a", "1", " ", "'", "\"",       "\\", "\n",
+                                         "é", "-", ".", "]", "\xc0\x80", "😀"};
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) name = g_string_new(NULL);

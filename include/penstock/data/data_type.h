@@ -25,8 +25,8 @@ const char *data_type_description(const DataType *type); /* "" when it has none 
 bool data_type_validate(const DataType *type, const Scope *scope, GError **error);
 
 typedef struct {
-    char *path;        /* "$.items[*].sku"; for XML, in the record that `decode` makes of the root */
-    char *type;        /* "string", "number or null", "decimal", "any" */
+    char *path; /* "$.items[*].sku"; for XML, in the record that `decode` makes of the root */
+    char *type; /* "string", "number or null", "decimal", "any" */
     char *description; /* "" when it has none */
 } DataField;
 

@@ -8,7 +8,7 @@
 #include "penstock/base/error.h"
 #include "penstock/base/pairs.h"
 
-typedef struct cJSON Json;
+typedef struct Json Json;
 
 typedef enum {
     JSON_ABSENT, /* the type of NULL */
