@@ -32,8 +32,5 @@ void condition_free(Condition *condition) {
 bool condition_test(const Condition *condition, const Scope *scope, bool *matches, GError **error) {
     Evaluation evaluation = {.scope = scope};
     *matches = expression_test(condition->test, &evaluation, NULL) && evaluation.error == NULL;
-    if (evaluation.error) {
-        g_propagate_error(error, evaluation.error);
-    }
-    return evaluation.error == NULL;
+    return evaluation_succeeded(&evaluation, error);
 }

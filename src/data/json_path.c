@@ -1,6 +1,14 @@
 /* Applying a path to a value. */
 #include "syntax.h"
 
+bool evaluation_succeeded(Evaluation *evaluation, GError **error) {
+    if (evaluation->error == NULL) {
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&evaluation->error));
+    return false;
+}
+
 static const Json *start_of(const JsonPath *path, Evaluation *evaluation, const Json *current) {
     if (path->relative) {
         return current;
@@ -99,7 +107,7 @@ const Json *path_follow(const JsonPath *path, Evaluation *evaluation, const Json
     return value;
 }
 
-Json *path_evaluate(const JsonPath *path, Evaluation *evaluation) {
+static Json *path_evaluate(const JsonPath *path, Evaluation *evaluation) {
     if (path->singular) {
         return json_copy(path_follow(path, evaluation, NULL));
     }
@@ -111,11 +119,15 @@ Json *path_evaluate(const JsonPath *path, Evaluation *evaluation) {
     return array;
 }
 
-GPtrArray *json_path_select(const JsonPath *path, const Json *root) {
+GPtrArray *json_path_try_select(const JsonPath *path, const Json *root, GError **error) {
     Evaluation evaluation = {.root = root, .has_root = true};
-    GPtrArray *matches = path_select(path, &evaluation, NULL);
-    g_clear_error(&evaluation.error);
-    return matches;
+    g_autoptr(GPtrArray) matches = path_select(path, &evaluation, NULL);
+    return evaluation_succeeded(&evaluation, error) ? g_steal_pointer(&matches) : NULL;
+}
+
+GPtrArray *json_path_select(const JsonPath *path, const Json *root) {
+    GPtrArray *matches = json_path_try_select(path, root, NULL);
+    return matches ? matches : g_ptr_array_new();
 }
 
 const Json *json_path_first(const JsonPath *path, const Json *root) {
@@ -126,11 +138,10 @@ const Json *json_path_first(const JsonPath *path, const Json *root) {
     return matches->len > 0 ? matches->pdata[0] : NULL;
 }
 
-Json *json_path_evaluate(const JsonPath *path, const Json *root) {
-    Evaluation evaluation = {.root = root, .has_root = true};
-    Json *value = path_evaluate(path, &evaluation);
-    g_clear_error(&evaluation.error);
-    return value;
+Json *json_path_evaluate(const JsonPath *path, const Scope *scope, GError **error) {
+    Evaluation evaluation = {.scope = scope};
+    g_autoptr(Json) value = path_evaluate(path, &evaluation);
+    return evaluation_succeeded(&evaluation, error) ? g_steal_pointer(&value) : NULL;
 }
 
 bool json_path_is_singular(const JsonPath *path) {

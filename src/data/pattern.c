@@ -21,6 +21,12 @@ GMatchInfo *pattern_find(const GRegex *pattern, const char *text, size_t length,
     if (g_regex_match_full(pattern, text, (gssize)length, 0, 0, &match, &cause)) {
         return g_steal_pointer(&match);
     }
+    if (cause && (g_regex_get_compile_flags(pattern) & G_REGEX_OPTIMIZE)) {
+        /* Machine code has a small stack, which a group repeated along a long text overflows. */
+        g_autoptr(GRegex) interpreted =
+            g_regex_new(g_regex_get_pattern(pattern), G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+        return pattern_find(interpreted, text, length, error);
+    }
     if (cause) {
         fail(error, ERROR_INVALID, "%s", cause->message);
     }

@@ -130,5 +130,5 @@ bool expression_test(const Expression *test, Evaluation *evaluation, const Json 
 GPtrArray *path_select(const JsonPath *path, Evaluation *evaluation, const Json *current);
 /* For a singular path. Allocates nothing. */
 const Json *path_follow(const JsonPath *path, Evaluation *evaluation, const Json *current);
-/* As json_path_evaluate(). */
-Json *path_evaluate(const JsonPath *path, Evaluation *evaluation);
+/* Hands its error, if it has one, to the caller. */
+bool evaluation_succeeded(Evaluation *evaluation, GError **error);

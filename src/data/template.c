@@ -41,7 +41,7 @@ static bool look_up(const Part *part, const Scope *scope, Found *found, GError *
         if (part->path->singular) {
             found->value = path_follow(part->path, &evaluation, NULL);
         } else {
-            found->owned = path_evaluate(part->path, &evaluation);
+            found->owned = json_path_evaluate(part->path, scope, &evaluation.error);
         }
         break;
     case PART_BODY:
@@ -62,10 +62,7 @@ static bool look_up(const Part *part, const Scope *scope, Found *found, GError *
         found->owned = json_new_string(part->text);
     }
     found->value = found->owned ? found->owned : found->value;
-    if (evaluation.error) {
-        g_propagate_error(error, evaluation.error);
-    }
-    return evaluation.error == NULL;
+    return evaluation_succeeded(&evaluation, error);
 }
 
 static bool fail_missing(const Part *part, const Scope *scope, GError **error) {

@@ -64,6 +64,10 @@ static void learn(XmlShape *shape, const xmlNode *node) {
             count_occurrence(child_named(shape, (const char *)at->name, true), node);
         }
     }
+    for (const xmlNode *at = node->children; at && shape->type == NULL; at = at->next) {
+        bool text = at->type == XML_TEXT_NODE || at->type == XML_CDATA_SECTION_NODE;
+        shape->type = text && !xmlIsBlankNode(at) ? g_strdup("string") : NULL;
+    }
     ELEMENTS_FOR_EACH(child, node) {
         learn(count_occurrence(child_named(shape, name_of(child), false), node), child);
     }
@@ -248,6 +252,10 @@ static void list_children(const XmlShape *shape, GString *path, GPtrArray *field
         if (data_fields_add(fields, path->str, child->children->len ? "object" : plain,
                             child->description)) {
             list_children(child, path, fields);
+        }
+        if (child->children->len > 0 && child->type) {
+            json_path_append_name(path, "#text");
+            data_fields_add(fields, path->str, child->type, NULL);
         }
         g_string_truncate(path, length);
     }

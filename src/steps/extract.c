@@ -143,7 +143,7 @@ static Json *take_group(const Extraction *extraction, const char *text, GError *
 static Json *take_value(const State *state, const Extraction *extraction, const Scope *scope,
                         char **text, GError **error) {
     if (extraction->path) {
-        return json_path_evaluate(extraction->path, scope->record(scope->message, error));
+        return json_path_evaluate(extraction->path, scope, error);
     }
     *text = *text ? *text : template_render(state->from, scope, error);
     return *text ? take_group(extraction, *text, error) : NULL;

@@ -84,7 +84,10 @@ static bool split_record(Split *split, const State *state, GError **error) {
         return fail(error, ERROR_INVALID, "nothing to split at %s: the body is not JSON",
                     state->path_text);
     }
-    g_autoptr(GPtrArray) values = json_path_select(state->path, record);
+    g_autoptr(GPtrArray) values = json_path_try_select(state->path, record, error);
+    if (values == NULL) {
+        return false;
+    }
     if (json_path_is_singular(state->path) && values->len == 1) {
         JsonType type = json_type(values->pdata[0]);
         const Json *list =

@@ -55,6 +55,10 @@ TEST(a_body_that_is_not_json_matches_no_path) {
     EXPECT(true, "id=1\xff", "body contains 'id'", "fileName == 'a.csv'");
 }
 
+TEST(a_pattern_can_span_a_long_body) {
+    assert_true(holds("body =~ '^(a|b)*$'", keep_text(g_strnfill(100000, 'a'))));
+}
+
 TEST(variables_are_values_and_never_syntax) {
     EXPECT(true, ORDER, "$.amount < ${least}", "$.country == ${land}", "$.country == '${land}'",
            "$.limit == least", "${tries} == 3", "${absent:-5} == 5", "$.country =~ '^${land}$'");
@@ -157,6 +161,7 @@ int main(void) {
         cmocka_unit_test(numbers_compare_exactly),
         cmocka_unit_test(operators_combine),
         cmocka_unit_test(a_body_that_is_not_json_matches_no_path),
+        cmocka_unit_test(a_pattern_can_span_a_long_body),
         cmocka_unit_test(variables_are_values_and_never_syntax),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(an_unknown_answer_is_an_error),

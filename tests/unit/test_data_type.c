@@ -138,13 +138,14 @@ TEST(xml_reads_nothing_outside) {
 
 TEST(an_xml_sample_gives_its_shape) {
     g_autoptr(DataType) type = compile(
-        "xml_instance", "<order id='1'><item><n>1</n><gift/></item><item><n>2</n></item></order>");
+        "xml_instance",
+        "<order id='1'><item><n>1</n><gift/></item><item><n unit='kg'>2</n></item></order>");
     expect(type, "<order id='9'><more/><item><n/></item></order>", NULL);
     expect(type, "<invoice/>", "the element \"order\" is missing");
     expect(type, "<order><item><n/></item></order>", "the attribute \"id\" is missing");
     expect(type, "<order id='9'><item><n/></item><item/></order>",
            "/order/item[2], line 1: required");
-    assert_contains(listed(type), "$.item[*].gift string();");
+    assert_contains(listed(type), "$.item[*].n['#text'] string();$.item[*].gift string();");
 }
 
 TEST(every_entry_of_types_is_checked) {
