@@ -4,6 +4,8 @@
 #include "help.h"
 #include "interrupts.h"
 
+#include "penstock/sandbox/demo.h"
+
 #include <errno.h>
 #include <stdio.h>
 
@@ -52,6 +54,19 @@ static void invocation_clear(Invocation *invocation) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
+static bool enter_demo(GlobalFlags *global, Demo **demo, GError **error) {
+    if (global->profile || global->endpoint_url ||
+        (global->connection && !text_equal(global->connection, DEMO_CONNECTION))) {
+        return fail(error, ERROR_USAGE,
+                    "--demo works on its own sandbox, so it takes no --connection, --profile or "
+                    "--endpoint-url");
+    }
+    g_free(global->connection);
+    global->connection = g_strdup(DEMO_CONNECTION);
+    *demo = demo_start(error);
+    return *demo != NULL;
+}
+
 static bool dispatch(Invocation *invocation, GError **error) {
     const Command *command = invocation->command;
     if (invocation->global.version) {
@@ -65,6 +80,10 @@ static bool dispatch(Invocation *invocation, GError **error) {
             help_print_commands(command ? NULL : invocation->operands[0]);
         }
         return true;
+    }
+    g_autoptr(Demo) demo = NULL;
+    if (invocation->global.demo && !enter_demo(&invocation->global, &demo, error)) {
+        return false;
     }
     if (!command->opens_screens) {
         interrupts_watch(invocation->cancellable, invocation->abandon);
