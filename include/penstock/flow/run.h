@@ -21,6 +21,7 @@ typedef struct {
     FlowEventKind kind;
     Step *step;
     Message *message;
+    const Message *origin; /* with a message or a failure: its item, as the source gave it */
     const char *text;
     const char *target;
     const Json *details;

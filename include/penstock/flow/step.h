@@ -36,6 +36,7 @@ typedef struct {
     bool removes;     /* deletes something, so the sends before it must be confirmed first */
     bool splits;      /* may emit several children of its message, which get record numbers */
     bool gathers;     /* joins several messages into one */
+    bool pauses;      /* only waits, so the first interrupt cancels it and releases the item */
 
     /* Optional. Checks what no single field can, with no network; see step_problem(). */
     void (*check)(Step *step);
@@ -61,6 +62,7 @@ void *step_state(const Step *step);
 const StepType *step_type(const Step *step);
 const char *step_name(const Step *step); /* its `name`, or else its type's */
 const char *step_path(const Step *step); /* "source", "steps[1]", "steps[1].otherwise[0]" */
+Step *step_next(const Step *step);       /* in its own list; or NULL */
 const char *step_flow_name(const Step *step);
 const Pairs *step_variables(const Step *step);
 /* A top-level member of the flow file, such as "types"; or NULL. */
@@ -71,6 +73,8 @@ const char *step_flow_folder(const Step *step);
 const GPtrArray *step_flow_steps(const Step *step);
 /* A field's text, with its default; NULL when it has neither. */
 const char *step_value(const Step *step, const char *field);
+/* The fields that the flow gives it, with variables filled in. */
+const Pairs *step_values(const Step *step);
 /* The saved connection that it uses; NULL for the command line's. */
 const char *step_connection_name(const Step *step);
 /* From open() on, for a type that `connects`. Borrowed. */
@@ -93,6 +97,8 @@ void step_problem(Step *step, const char *field, const char *format, ...) G_GNUC
 const Template *step_template(const Step *step, const char *field);
 const Condition *step_condition(const Step *step, const char *field);
 const Route *step_route(const Step *step, const char *field);
+/* Whether a message sent down this route (or NULL) could be kept by it. */
+bool route_has_destination(const Route *route);
 
 /* Handling a message. */
 
@@ -132,8 +138,16 @@ bool pending_extend(Pending *pending, const Message *message);
 /* NULL confirms. An error, which it takes, sends the message to on_error or fails its item. */
 void pending_settle(Pending *pending, GError *error);
 
-/* Whether a send must be confirmed before its message goes on, because a later step removes
- * something or mentions `header`, or because the flow is being stepped. */
+/* Whether an earlier part of the same item has failed, so that an ordered send must not follow. */
+bool pending_item_has_failed(const Pending *pending);
+
+/* Does something once the message's whole item has been confirmed, and otherwise never. Asking
+ * again with the same argument changes nothing. */
+typedef bool (*LastAct)(Step *step, const char *argument, GError **error);
+void step_postpone(StepCall *call, const Message *message, LastAct act, const char *argument);
+
+/* Whether a send must be confirmed before its message goes on, because a later step mentions
+ * `header` or the flow is being stepped. The engine itself waits before a step that `removes`. */
 bool step_must_wait(const Step *step, const char *header);
 
 /* Gathering. */

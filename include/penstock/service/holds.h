@@ -1,0 +1,36 @@
+/* Keeps received SQS messages hidden until each is deleted or released: renews their visibility,
+ * and batches the calls. Messages are named by id. Threads share it, and only holds_wait() and
+ * holds_free() block. */
+#pragma once
+
+#include "penstock/aws/sqs.h"
+#include "penstock/service/session.h"
+
+typedef struct Holds Holds;
+
+typedef enum {
+    HOLD_LOST,      /* renewing failed for good, so others may receive the message */
+    HOLD_UNDELETED, /* three tries, a second apart, did not delete it, so it will come again */
+} HoldTrouble;
+
+/* Called on a thread of the holds' own. */
+typedef void (*OnHoldTrouble)(HoldTrouble trouble, const char *id, const GError *cause, void *data);
+
+/* The visibility to receive with, given a queue's or a setting's: long enough to be renewed. */
+int holds_visibility(gint64 seconds);
+
+Holds *holds_new(Session *session, const char *queue_url, int visibility_seconds,
+                 OnHoldTrouble on_trouble, void *data);
+/* Releases whatever is still held, and waits for that. */
+void holds_free(Holds *holds);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Holds, holds_free)
+
+/* False for a message that is known already, whose newer receipt handle is then used. */
+bool holds_add(Holds *holds, const SqsMessage *message);
+void holds_delete(Holds *holds, const char *id);
+/* Makes it visible at once. */
+void holds_release(Holds *holds, const char *id);
+/* Stops renewing it, so that it comes back when its visibility runs out. */
+void holds_forget(Holds *holds, const char *id);
+/* Returns once every delete and release so far has ended. */
+void holds_wait(Holds *holds);

@@ -1,0 +1,22 @@
+/* Running a flow from a command: its log, its receipt and its exit status. */
+#pragma once
+
+#include "command.h"
+
+#include "penstock/flow/run.h"
+
+/* The path of a flow given as a file or as the name of a saved one. */
+char *cli_flow_path(const char *file);
+/* Loads and checks it, with `settings` (NAME=VALUE; or NULL) as variables. Prints every problem,
+ * and then fails with ERROR_USAGE. */
+Flow *cli_load_flow(const char *file, GStrv settings, GError **error);
+Pairs *cli_flow_variables(GStrv settings, GError **error);
+
+/* Takes the flow. Logs to standard error and prints the receipt, as JSON with --json. The command
+ * line's connection is used unless `options` has a session. True when the receipt is clean. */
+bool cli_run_flow(Invocation *invocation, Flow *flow, RunOptions options, GError **error);
+
+/* For a Run made elsewhere: give this as its observer, with the invocation as the data... */
+void cli_observe_run(const FlowEvent *event, void *invocation);
+/* ...and execute it here. */
+bool cli_execute_run(Invocation *invocation, Run *run, GError **error);
