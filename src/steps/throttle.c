@@ -63,6 +63,7 @@ const StepType throttle_step = {
     .summary = "Let messages pass at a set rate",
     .fields = fields,
     .state_size = sizeof(State),
+    .pauses = true,
     .check = check_rate,
     .process = wait_for_turn,
 };
