@@ -92,7 +92,7 @@ lint:
 	@.ci/packages install build test lint
 	@clang-format --dry-run --Werror $(FILES)
 	@.ci/check-layers
-	@$(MAKE) --keep-going $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(FILES)))
+	@$(MAKE) --silent --keep-going $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(FILES)))
 
 build/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)

@@ -2,6 +2,7 @@
 #include "flow_state.h"
 
 #include "penstock/base/text.h"
+#include "penstock/data/data_type.h"
 
 /* Each step is a frame or two on its lane's stack. */
 enum {
@@ -147,7 +148,21 @@ static void add_type_check(Chain *chain, const Step *owner, const char *data_typ
     }
 }
 
-static void add_step(Chain *chain, const Json *object, const char *path) {
+/* In a validate step, a second "type" or a "schema" names the data type. */
+static Json *copy_with_data_type(const Json *object) {
+    Json *copy = json_copy(object);
+    Json *kind = json_get(copy, "type");
+    JSON_FOR_EACH (member, text_equal(json_string(kind), "validate") ? copy : NULL) {
+        if (member != kind && g_strv_contains(CHOICES("type", "schema"), json_name(member))) {
+            json_add(copy, DATA_TYPE_FIELD, json_detach(copy, member));
+            break;
+        }
+    }
+    return copy;
+}
+
+static void add_step(Chain *chain, const Json *given, const char *path) {
+    g_autoptr(Json) object = copy_with_data_type(given);
     Step *step = compile_step(chain, object, path);
     if (step == NULL) {
         return;
@@ -187,6 +202,22 @@ static void read_variables(Flow *flow, const Pairs *overrides) {
     flow->variables = json_to_pairs(own);
     PAIRS_FOR_EACH (variable, overrides) {
         pairs_set(flow->variables, variable->name, variable->value);
+    }
+}
+
+/* A flow that has been changed sends other messages, which must not pass for repeats. */
+static void take_fingerprint(Flow *flow) {
+    g_autoptr(GString) text = g_string_new(flow->settings.name);
+    g_autoptr(Json) variables = json_from_pairs(flow->variables);
+    json_append_compact(text, flow->document);
+    json_append_compact(text, variables);
+    flow->fingerprint = digest_sha256_hex(text->str, text->len);
+}
+
+static void check_types(Flow *flow) {
+    g_auto(GStrv) problems = data_types_check(json_get(flow->document, "types"), flow->folder);
+    for (char **problem = problems; problem && *problem; problem++) {
+        flow_add_problem(&(Place){flow, "", NULL}, "types", "%s", *problem);
     }
 }
 
@@ -240,6 +271,8 @@ Flow *flow_new(const Json *document, const FlowContext *context) {
     flow->problems = g_ptr_array_new_with_free_func(problem_free);
     read_variables(flow, context->variables);
     read_settings(flow, context->path);
+    take_fingerprint(flow);
+    check_types(flow);
 
     Chain chain = {flow, &flow->source, false};
     if (json_get(flow->document, "source")) {

@@ -1,6 +1,7 @@
 /* A compiled flow. */
 #pragma once
 
+#include "penstock/base/digest.h"
 #include "penstock/flow/run.h"
 
 #include <stdatomic.h>
@@ -60,6 +61,7 @@ struct Flow {
     const StepType *const *types; /* only while compiling */
     char *folder;
     Pairs *variables;
+    HexDigest fingerprint; /* of the document and its variables */
     FlowSettings settings;
     ErrorSettings on_error;
     Step *source;

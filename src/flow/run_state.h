@@ -65,6 +65,7 @@ struct Ticket {
     int unconfirmed; /* sends, which a step that removes something waits for */
     GError *error;
     GArray *failed_records;
+    gint64 first_failed;
     GSList *last_acts;
 };
 

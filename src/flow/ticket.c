@@ -78,6 +78,8 @@ void ticket_fail(Ticket *ticket, RecordRange records, GError *cause, bool give_u
     }
     if (records.last > 0) {
         g_array_append_val(ticket->failed_records, records);
+        ticket->first_failed =
+            ticket->first_failed ? MIN(ticket->first_failed, records.first) : records.first;
     }
     if (give_up || ticket->failed_records->len >= MOST_FAILED_RECORDS) {
         ticket->given_up = true;
@@ -230,9 +232,19 @@ bool pending_extend(Pending *pending, const Message *message) {
     return true;
 }
 
-bool pending_item_has_failed(const Pending *pending) {
+bool pending_follows_failure(const Pending *pending) {
     HOLD_LOCK(&pending->ticket->lock);
-    return pending->ticket->error && !error_is_cancelled(pending->ticket->error);
+    gint64 first_failed = pending->ticket->first_failed;
+    return first_failed > 0 && first_failed <= pending->records.first;
+}
+
+char *step_message_key(const StepCall *call, const Message *message) {
+    const Step *step = call_step(call);
+    g_autofree char *position = message_position(message);
+    const char *item = message_header_text(message->travel.ticket->origin, "exchangeId");
+    g_autofree char *all =
+        g_strjoin(" ", step->flow->fingerprint.text, step->path, position, item, NULL);
+    return g_strdup(digest_sha256_hex(all, strlen(all)).text);
 }
 
 void pending_settle(Pending *pending, GError *error) {

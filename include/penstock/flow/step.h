@@ -139,7 +139,11 @@ bool pending_extend(Pending *pending, const Message *message);
 void pending_settle(Pending *pending, GError *error);
 
 /* Whether an earlier part of the same item has failed, so that an ordered send must not follow. */
-bool pending_item_has_failed(const Pending *pending);
+bool pending_follows_failure(const Pending *pending);
+
+/* A hash of flow, source item, step and record number: the same only for a retry of this message.
+ */
+char *step_message_key(const StepCall *call, const Message *message);
 
 /* Does something once the message's whole item has been confirmed, and otherwise never. Asking
  * again with the same argument changes nothing. */

@@ -34,3 +34,8 @@ void holds_release(Holds *holds, const char *id);
 void holds_forget(Holds *holds, const char *id);
 /* Returns once every delete and release so far has ended. */
 void holds_wait(Holds *holds);
+
+/* Deletes up to AWS_BATCH_ENTRIES receipt handles with three tries, a second apart. Each of
+ * `errors` (NULL before) gets why that one could not be deleted. */
+void holds_delete_handles(Session *session, const char *queue_url, const char *const *handles,
+                          size_t count, GError **errors);
