@@ -46,10 +46,15 @@ static bool refuse_condition(Exchange *exchange) {
                   "At least one of the pre-conditions did not hold");
 }
 
-static bool check_not_archived(Exchange *exchange, const Version *version) {
+static bool is_archived(const Version *version) {
     const char *class = version_storage_class(version);
-    return (!text_equal(class, "GLACIER") && !text_equal(class, "DEEP_ARCHIVE")) ||
-           refuse(exchange, 403, "InvalidObjectState", "The object's storage class is %s", class);
+    return text_equal(class, "GLACIER") || text_equal(class, "DEEP_ARCHIVE");
+}
+
+static bool check_not_archived(Exchange *exchange, const Version *version) {
+    return !is_archived(version) || pairs_get(version->headers, "x-amz-restore") ||
+           refuse(exchange, 403, "InvalidObjectState", "The object's storage class is %s",
+                  version_storage_class(version));
 }
 
 const Version *find_copy_source(Exchange *exchange) {
@@ -151,7 +156,22 @@ static bool get_tags(Exchange *exchange, S3Request *request) {
     return true;
 }
 
+/* Takes no time, and lasts. */
+static bool restore_object(Exchange *exchange, S3Request *request) {
+    Version *version = find_object(exchange, request);
+    if (version == NULL) {
+        return false;
+    }
+    if (!is_archived(version)) {
+        return refuse(exchange, 403, "InvalidObjectState", "The object is not archived");
+    }
+    exchange->status = pairs_get(version->headers, "x-amz-restore") ? 200 : 202;
+    pairs_set(version->headers, "x-amz-restore", "ongoing-request=\"false\"");
+    return true;
+}
+
 const S3Operation s3_read_operations[] = {
+    {"RestoreObject", restore_object, NULL},
     {"GetObject", get_object, NULL},
     {"HeadObject", get_object, NULL},
     {"GetObjectTagging", get_tags, "Tagging"},

@@ -60,6 +60,7 @@ static const S3Route object_routes[] = {
     {"POST", "uploadId", "CompleteMultipartUpload", NULL},
     {"DELETE", "uploadId", "AbortMultipartUpload", NULL},
     {"GET", "uploadId", "ListParts", NULL},
+    {"POST", "restore", "RestoreObject", NULL},
     {"GET", "tagging", "GetObjectTagging", NULL},
     {"PUT", "tagging", "PutObjectTagging", NULL},
     {"DELETE", "tagging", "DeleteObjectTagging", NULL},

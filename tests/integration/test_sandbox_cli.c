@@ -5,7 +5,8 @@
 
 #include <signal.h>
 
-#define aws_ok(...) g_strchomp((char *)expect_status(0, aws_cli("--output", "text", __VA_ARGS__)).out)
+#define aws_ok(...)                                                                                \
+    g_strchomp((char *)expect_status(0, aws_cli("--output", "text", __VA_ARGS__)).out)
 
 static Process *sandbox;
 
@@ -44,22 +45,28 @@ TEST(the_cli_uploads_in_parts_copies_lists_and_downloads) {
     assert_false(g_file_test(scratch_path("down/first"), G_FILE_TEST_EXISTS));
 
     g_autoptr(HttpPool) pool = http_pool_new(&(HttpSettings){.proxy = ""});
-    HttpRequest request = {.method = "GET", .url = aws_ok("s3", "presign", "s3://files/second/a b+c é.txt"), .timeout_ms = 60000};
+    HttpRequest request = {.method = "GET",
+                           .url = aws_ok("s3", "presign", "s3://files/second/a b+c é.txt"),
+                           .timeout_ms = 60000};
     g_autoptr(HttpResponse) response = http_send(pool, &request, NULL, NULL);
     assert_int_equal(http_status(response), 200);
-    assert_contains(aws_ok("s3api", "delete-objects", "--bucket", "files", "--delete", "Objects=[{Key=second/large.txt}]"),
+    assert_contains(aws_ok("s3api", "delete-objects", "--bucket", "files", "--delete",
+                           "Objects=[{Key=second/large.txt}]"),
                     "DELETED\tsecond/large.txt");
 }
 
 TEST(the_cli_wires_a_bucket_through_a_topic_to_a_queue) {
     const char *url = aws_ok("sqs", "create-queue", "--queue-name", "inbox");
     const char *topic = aws_ok("sns", "create-topic", "--name", "uploads");
-    aws_ok("sns", "subscribe", "--topic-arn", topic, "--protocol", "sqs", "--notification-endpoint", SANDBOX_ARN("sqs", "inbox"));
+    aws_ok("sns", "subscribe", "--topic-arn", topic, "--protocol", "sqs", "--notification-endpoint",
+           SANDBOX_ARN("sqs", "inbox"));
     aws_ok("s3", "mb", "s3://wired");
-    aws_ok("s3api", "put-bucket-notification-configuration", "--bucket", "wired", "--notification-configuration",
+    aws_ok("s3api", "put-bucket-notification-configuration", "--bucket", "wired",
+           "--notification-configuration",
            format_text("TopicConfigurations=[{TopicArn=%s,Events=[s3:ObjectCreated:*]}]", topic));
     aws_ok("s3", "cp", scratch_file("report.csv", "a,b\n"), "s3://wired");
-    const char *bodies = aws_ok("sqs", "receive-message", "--queue-url", url, "--max-number-of-messages", "10", "--query", "Messages[].Body");
+    const char *bodies = aws_ok("sqs", "receive-message", "--queue-url", url,
+                                "--max-number-of-messages", "10", "--query", "Messages[].Body");
     assert_contains(bodies, "s3:TestEvent");
     assert_contains(bodies, "report.csv");
 }

@@ -131,6 +131,14 @@ TEST(an_unsigned_chunked_upload_is_decoded_and_checked) {
     assert_string_equal(ask("GET", "key", NULL, NULL, NULL), "123456789");
 }
 
+TEST(an_archived_object_is_read_only_once_restored) {
+    use_bucket("archive");
+    ask("PUT", "key", NULL, "x-amz-storage-class=GLACIER", "cold");
+    assert_string_equal(ask("GET", "key", NULL, NULL, NULL), "InvalidObjectState");
+    assert_string_equal(ask("POST", "key", "restore", NULL, "<RestoreRequest/>"), "");
+    assert_string_equal(ask("GET", "key", NULL, NULL, NULL), "cold");
+}
+
 TEST(versions_survive_deletion_and_page) {
     use_bucket("versions");
     ask("PUT", "key", NULL, NULL, "before");
@@ -235,6 +243,7 @@ int main(void) {
         cmocka_unit_test(listings_page_through_awkward_keys_and_folders),
         cmocka_unit_test(ranges_and_conditions_are_judged_as_in_s3),
         cmocka_unit_test(an_unsigned_chunked_upload_is_decoded_and_checked),
+        cmocka_unit_test(an_archived_object_is_read_only_once_restored),
         cmocka_unit_test(versions_survive_deletion_and_page),
         cmocka_unit_test(an_upload_in_parts_is_checked_when_it_completes),
         cmocka_unit_test(a_rule_sends_a_test_event_and_then_only_what_it_matches),

@@ -118,6 +118,39 @@ TEST(a_fifo_group_waits_for_its_messages_in_flight) {
     assert_string_equal(bodies(url, 10), "b1 a2 a3 a1");
 }
 
+/* Random sends, receives, releases and deletes: each group comes out whole and in order. */
+TEST(fifo_order_holds_through_random_use) {
+    enum {
+        GROUPS = 4
+    };
+    const char *url = create("random.fifo", "VisibilityTimeout", "600");
+    g_autoptr(GRand) random = g_rand_new_with_seed(11);
+    int sent[GROUPS] = {0};
+    int deleted[GROUPS] = {0};
+    for (int step = 0; step < 300 || !text_equal(depth(url), "0 0 0"); step++) {
+        if (step < 300 && g_rand_int_range(random, 0, 4) > 0) {
+            int group = g_rand_int_range(random, 0, GROUPS);
+            post(url, text(format_text("%d", sent[group]++), format_text("%d", group),
+                           format_text("%d", step)));
+            continue;
+        }
+        g_autoptr(GPtrArray) messages = receive(url, g_rand_int_range(random, 1, 11));
+        guint handled = (guint)g_rand_int_range(random, 0, 11);
+        for (guint i = 0; i < messages->len; i++) {
+            gint64 group = pairs_get_integer(at(messages, i)->system, "MessageGroupId", 0);
+            if (i < handled) {
+                assert_string_equal(g_bytes_get_data(at(messages, i)->body, NULL),
+                                    format_text("%d", deleted[group]++));
+                assert_string_equal(settle(url, at(messages, i), -1), "");
+            } else if (g_rand_boolean(random)) {
+                assert_string_equal(settle(url, at(messages, i), 0), "");
+            }
+        }
+        sandbox_pass_time(g_rand_boolean(random) ? 600 : 0);
+    }
+    assert_memory_equal(sent, deleted, sizeof sent);
+}
+
 static Json *call(const char *operation, const char *url, const char *request, GError **error) {
     return sqs_call(client, &(AwsCall){.operation = operation}, url, json_parse(request, -1, NULL),
                     NULL, error);
@@ -297,6 +330,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_message_is_delayed_hidden_shown_again_and_expires),
         cmocka_unit_test(a_fifo_group_waits_for_its_messages_in_flight),
+        cmocka_unit_test(fifo_order_holds_through_random_use),
         cmocka_unit_test(a_repeated_fifo_receive_gets_the_same_messages),
         cmocka_unit_test(bad_requests_get_the_codes_of_sqs),
         cmocka_unit_test(dead_letters_name_their_source_and_can_be_moved_back),
