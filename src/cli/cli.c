@@ -3,6 +3,9 @@
 #include "arguments.h"
 #include "help.h"
 #include "interrupts.h"
+#include "prompt.h"
+
+#include "penstock/aws/chain.h"
 
 #include "penstock/sandbox/demo.h"
 
@@ -87,6 +90,7 @@ static bool dispatch(Invocation *invocation, GError **error) {
     }
     if (!command->opens_screens) {
         interrupts_watch(invocation->cancellable, invocation->abandon);
+        credentials_set_mfa_prompt(prompt_mfa_code);
     }
     bool done = command->run(invocation, error);
     interrupts_stop_watching();

@@ -67,7 +67,7 @@ static ErrorCode code_for(const HttpResponse *response) {
         return ERROR_PROXY;
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
-        return ERROR_UNREACHABLE;
+        return response->channel->proxy ? ERROR_PROXY : ERROR_UNREACHABLE;
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
         return ERROR_CERTIFICATE;
@@ -87,13 +87,19 @@ static bool report_failure(HttpResponse *response, GError **error) {
     ErrorCode code = code_for(response);
     const char *origin = response->channel->origin;
     const char *cause = *response->detail ? response->detail : curl_easy_strerror(response->result);
+    const char *proxy = response->channel->proxy;
+    /* libcurl quotes a proxy setting that it cannot parse, login and all. */
+    if (proxy && strchr(cause, '@')) {
+        cause = curl_easy_strerror(response->result);
+    }
     switch (code) {
     case ERROR_UNREACHABLE:
         return fail(error, code, "cannot reach %s (%s); check the endpoint, region and network",
                     origin, cause);
     case ERROR_PROXY:
-        return fail(error, code, "cannot reach %s through the proxy (%s); check the proxy setting",
-                    origin, cause);
+        return fail(error, code,
+                    "cannot reach %s through the proxy %s (%s); check the proxy setting", origin,
+                    proxy ? proxy_without_login(proxy) : "", cause);
     case ERROR_CERTIFICATE:
         return fail(error, code, "the certificate of %s is not trusted (%s); name its CA bundle",
                     origin, cause);

@@ -24,6 +24,7 @@ static void channel_free(void *data) {
     curl_easy_cleanup(channel->easy);
     curl_multi_cleanup(channel->multi);
     g_free(channel->origin);
+    g_free(channel->proxy);
     g_free(channel);
 }
 
@@ -94,7 +95,8 @@ static CURLcode install_trust(G_GNUC_UNUSED CURL *easy, void *context, void *poo
 static Channel *channel_new(HttpPool *pool, char *origin) {
     Channel *channel = g_new(Channel, 1);
     CURL *easy = curl_easy_init();
-    *channel = (Channel){curl_multi_init(), easy, origin};
+    *channel =
+        (Channel){curl_multi_init(), easy, origin, g_strdup(proxy_choose(pool->proxy, origin))};
     curl_easy_setopt(easy, CURLOPT_SHARE, pool->share);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
@@ -104,7 +106,8 @@ static Channel *channel_new(HttpPool *pool, char *origin) {
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 10L);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "penstock/" PENSTOCK_VERSION);
-    curl_easy_setopt(easy, CURLOPT_PROXY, pool->proxy);
+    curl_easy_setopt(easy, CURLOPT_PROXY, channel->proxy ? channel->proxy : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, install_trust);

@@ -10,8 +10,13 @@ typedef struct {
     CURLM *multi;
     CURL *easy;
     char *origin; /* "https://host:port" */
+    char *proxy;  /* NULL for none; may hold a login */
 } Channel;
 
 /* An idle channel to the URL's origin, or a new one, set up with the pool's proxy and trust. */
 Channel *pool_take(HttpPool *pool, const char *url, GError **error);
 void pool_give_back(HttpPool *pool, Channel *channel);
+
+/* The proxy for a URL, given HttpSettings' value; NULL for none. Both borrow their result. */
+const char *proxy_choose(const char *setting, const char *url);
+const char *proxy_without_login(const char *proxy);

@@ -90,6 +90,11 @@ void connection_change(Pairs *values, const Pairs *changes) {
     }
 }
 
+bool connection_is_on(const Pairs *values, const char *name) {
+    bool on = false;
+    return has(values, name) && field_parse_boolean(pairs_get(values, name), &on, NULL) && on;
+}
+
 Pairs *connection_secrets(const Pairs *values) {
     Pairs *secrets = pairs_new();
     FIELDS_FOR_EACH (field, connection_fields) {

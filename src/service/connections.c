@@ -90,8 +90,7 @@ Pairs *connections_read_secrets(const Pairs *values, GCancellable *cancellable, 
     pairs_add_all(all, saved);
     g_autoptr(Pairs) applying = connection_tidy(all);
     if (!is_complete(applying, applying)) {
-        fail(error, ERROR_CREDENTIALS,
-             "the secret was never saved in the keyring; edit the connection and enter it");
+        keyring_fail(KEYRING_ENTRY_MISSING, "none was ever stored", error);
         return NULL;
     }
     return connection_secrets(applying);

@@ -30,7 +30,7 @@ KeyringTrouble keyring_trouble(const GError *error) {
     return KEYRING_FINE;
 }
 
-static bool report(KeyringTrouble trouble, const char *cause, GError **error) {
+bool keyring_fail(KeyringTrouble trouble, const char *cause, GError **error) {
     if (trouble == KEYRING_ABSENT) {
         fail(error, ERROR_CREDENTIALS,
              "there is no keyring here (%s); use a profile or the environment instead", cause);
@@ -39,7 +39,8 @@ static bool report(KeyringTrouble trouble, const char *cause, GError **error) {
              "the keyring is locked; unlock it, or use a profile or the environment instead");
     } else {
         fail(error, ERROR_CREDENTIALS,
-             "the keyring has no entry for this connection; edit it and enter the secret again");
+             "the keyring has no entry for it (%s); edit the connection and enter the secret",
+             cause ? cause : "it was removed");
     }
     if (error) {
         error_set_remote_code(*error, trouble_codes[trouble]);
@@ -137,7 +138,7 @@ static bool errand_run(Errand *errand, GCancellable *cancellable, GError **error
         if (g_cancellable_is_cancelled(cancellable) || g_get_monotonic_time() > deadline) {
             g_cancellable_cancel(errand->cancellable);
             return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
-                   report(KEYRING_ABSENT, "it does not answer", error);
+                   keyring_fail(KEYRING_ABSENT, "it does not answer", error);
         }
     }
     if (errand->error == NULL) {
@@ -148,7 +149,7 @@ static bool errand_run(Errand *errand, GCancellable *cancellable, GError **error
         return false;
     }
     g_dbus_error_strip_remote_error(errand->error);
-    return report(KEYRING_ABSENT, errand->error->message, error);
+    return keyring_fail(KEYRING_ABSENT, errand->error->message, error);
 }
 
 /* Storing into a collection that is locked or not yet made would open a graphical prompt. */
@@ -156,9 +157,10 @@ static bool check_collection(Errand *errand, SecretService *service, GError **er
     g_autoptr(SecretCollection) collection = secret_collection_for_alias_sync(
         service, SECRET_COLLECTION_DEFAULT, SECRET_COLLECTION_NONE, errand->cancellable, error);
     if (collection == NULL) {
-        return *error == NULL && report(KEYRING_ABSENT, "it has no default collection", error);
+        return *error == NULL &&
+               keyring_fail(KEYRING_ABSENT, "it has no default collection", error);
     }
-    return !secret_collection_get_locked(collection) || report(KEYRING_LOCKED, NULL, error);
+    return !secret_collection_get_locked(collection) || keyring_fail(KEYRING_LOCKED, NULL, error);
 }
 
 static bool store_entry(Errand *errand, SecretService *service, GError **error) {
@@ -176,7 +178,7 @@ static SecretItem *find_entry(Errand *errand, SecretService *service, GError **e
         return g_object_ref(items->data);
     }
     if (*error == NULL && (items || check_collection(errand, service, error))) {
-        report(items ? KEYRING_LOCKED : KEYRING_ENTRY_MISSING, NULL, error);
+        keyring_fail(items ? KEYRING_LOCKED : KEYRING_ENTRY_MISSING, NULL, error);
     }
     return NULL;
 }
@@ -184,7 +186,7 @@ static SecretItem *find_entry(Errand *errand, SecretService *service, GError **e
 static bool read_entry(Errand *errand, SecretService *service, GError **error) {
     g_autoptr(SecretItem) item = find_entry(errand, service, error);
     errand->value = item ? secret_item_get_secret(item) : NULL;
-    return errand->value || (item && report(KEYRING_LOCKED, NULL, error));
+    return errand->value || (item && keyring_fail(KEYRING_LOCKED, NULL, error));
 }
 
 static bool remove_entry(Errand *errand, SecretService *service, GError **error) {
@@ -220,7 +222,7 @@ Pairs *keyring_lookup(const char *id, GCancellable *cancellable, GError **error)
         return secrets;
     }
     g_autoptr(Errand) errand = errand_new(read_entry, id);
-    bool found = memory_only ? report(KEYRING_ENTRY_MISSING, NULL, error)
+    bool found = memory_only ? keyring_fail(KEYRING_ENTRY_MISSING, NULL, error)
                              : errand_run(errand, cancellable, error);
     return found ? decode(secret_value_get_text(errand->value), error) : NULL;
 }

@@ -25,3 +25,6 @@ CredentialProvider *credential_provider_new_role(CredentialProvider *source, con
  * and may block. Without one, a role that needs a code fails. */
 typedef char *(*AskMfaCode)(const char *serial, GCancellable *cancellable, GError **error);
 void credentials_set_mfa_prompt(AskMfaCode ask);
+
+/* Where the variables say that a container's credentials are, if that is a safe place to ask. */
+char *container_credentials_url(GError **error);

@@ -35,13 +35,18 @@ bool aws_config_check_profile(const AwsConfig *config, const char *profile, GErr
 
 /* A variable's value; NULL when it is unset or empty. */
 const char *aws_variable(const char *name);
-bool aws_variable_is_true(const char *name);
+/* A setting that has both a variable, AWS_NAME, and a key in `profile` (or NULL), name. */
+const char *aws_config_setting(const Pairs *profile, const char *name);
+bool aws_config_is_on(const Pairs *profile, const char *name);
+bool aws_environment_names_container(void);
 /* Whether the variables alone name keys, a web identity or a container's credentials. */
 bool aws_environment_has_credentials(void);
 /* An absolute path, with a leading ~ expanded. */
 char *aws_config_path(const char *path);
 
 const char *aws_config_region(const AwsConfig *config, const char *profile);
+/* The URL that replaces AWS's for a service such as "sqs" or "sso_oidc", or NULL. */
+const char *aws_config_endpoint(const AwsConfig *config, const char *profile, const char *service);
 /* Fills in what `settings` leaves empty, from the variables and then the profile. The strings are
  * borrowed from `config` and the environment. */
 void aws_config_fill_settings(const AwsConfig *config, const char *profile, AwsSettings *settings);

@@ -18,7 +18,7 @@ void credentials_unref(Credentials *credentials);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_unref)
 
 /* Caches what its fetch function returns, and fetches again shortly before that expires. Threads
- * share it; one fetches while the others wait. */
+ * share it, and one fetches at a time. A fetch function's `error` is never NULL. */
 typedef struct CredentialProvider CredentialProvider;
 typedef Credentials *(*FetchCredentials)(void *data, GCancellable *cancellable, GError **error);
 

@@ -25,6 +25,9 @@ typedef struct {
 /* Call once, before any thread starts. */
 void http_start(void);
 
+/* The proxy that a request for `url` would go through, without any login; NULL for none. */
+const char *http_proxy_name(const HttpSettings *settings, const char *url);
+
 HttpPool *http_pool_new(const HttpSettings *settings);
 /* Its responses must be freed first. */
 void http_pool_free(HttpPool *pool);

@@ -67,6 +67,7 @@ Pairs *connection_tidy(const Pairs *values);
 /* Makes `changes` to `values`; an empty value clears. A change that implies another type or way of
  * signing in, such as a profile, switches to it. */
 void connection_change(Pairs *values, const Pairs *changes);
+bool connection_is_on(const Pairs *values, const char *name);
 /* Those of the values that are secrets. */
 Pairs *connection_secrets(const Pairs *values);
 

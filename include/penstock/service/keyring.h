@@ -15,6 +15,9 @@ typedef enum {
 /* Each of the three is an ERROR_CREDENTIALS; this tells them apart. */
 KeyringTrouble keyring_trouble(const GError *error);
 
+/* Sets the error for one of them. Returns false. */
+bool keyring_fail(KeyringTrouble trouble, const char *cause, GError **error);
+
 /* Whether a secret could be stored now. */
 bool keyring_check(GCancellable *cancellable, GError **error);
 bool keyring_store(const char *id, const char *label, const Pairs *secrets,

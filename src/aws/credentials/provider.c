@@ -3,10 +3,11 @@
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
 
-/* A refresh is tried from this long before expiry, but no more often than the pause. */
+/* A refresh is tried this long before expiry, and after each failure again following the pause. */
 enum {
     REFRESH_AHEAD_SECONDS = 15 * 60,
-    REFRESH_PAUSE_SECONDS = 60
+    REFRESH_PAUSE_SECONDS = 60,
+    CANCEL_GLANCE_MICROSECONDS = 100 * 1000,
 };
 
 struct CredentialProvider {
@@ -16,7 +17,12 @@ struct CredentialProvider {
     GDestroyNotify free_data;
     GMutex lock;
     Credentials *current;
-    gint64 last_fetch;
+    gint64 usable_until;
+    gint64 refresh_at;
+    bool fetching;
+    GCond fetched;
+    guint fetches;
+    GError *failure; /* of the latest fetch */
 };
 
 Credentials *credentials_new(const char *access_key, const char *secret_key,
@@ -71,6 +77,7 @@ void credential_provider_free(CredentialProvider *provider) {
         provider->free_data(provider->data);
     }
     credentials_unref(provider->current);
+    g_clear_error(&provider->failure);
     g_free(provider->origin);
     g_free(provider);
 }
@@ -79,25 +86,81 @@ const char *credential_provider_origin(const CredentialProvider *provider) {
     return provider->origin;
 }
 
+static gint64 now_seconds(void) {
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
+static void adopt(CredentialProvider *provider, Credentials *fresh) {
+    credentials_unref(provider->current);
+    provider->current = fresh;
+    /* Keys that seem expired on arrival mean that our clock is wrong: let the server judge. */
+    gint64 life = fresh->expires - now_seconds();
+    provider->usable_until = life > 0 ? fresh->expires : G_MAXINT64;
+    provider->refresh_at =
+        life > 0 ? fresh->expires - MIN(life / 2, REFRESH_AHEAD_SECONDS) : G_MAXINT64;
+}
+
+/* A token file that is missing, or a role that is denied, must not read as if the queue or object
+ * of the call that wanted the keys were. */
+static GError *as_credentials_error(GError *cause) {
+    if (error_is_cancelled(cause) || error_may_pass(cause) || error_is(cause, ERROR_EXPIRED) ||
+        error_is(cause, ERROR_CERTIFICATE)) {
+        return cause;
+    }
+    GError *error = NULL;
+    fail(&error, ERROR_CREDENTIALS, "%s", cause->message);
+    error_set_remote_code(error, error_remote_code(cause));
+    g_error_free(cause);
+    return error;
+}
+
+/* Called with the lock, which it lets go of meanwhile: a fetch may wait for the operator. */
+static void refresh(CredentialProvider *provider, GCancellable *cancellable) {
+    provider->fetching = true;
+    g_mutex_unlock(&provider->lock);
+    GError *cause = NULL;
+    Credentials *fresh = provider->fetch(provider->data, cancellable, &cause);
+    g_mutex_lock(&provider->lock);
+    provider->fetching = false;
+    provider->fetches++;
+    g_clear_error(&provider->failure);
+    if (fresh) {
+        adopt(provider, fresh);
+    } else {
+        provider->failure = as_credentials_error(cause);
+        provider->refresh_at = now_seconds() + REFRESH_PAUSE_SECONDS;
+    }
+    g_cond_broadcast(&provider->fetched);
+}
+
 Credentials *credential_provider_get(CredentialProvider *provider, GCancellable *cancellable,
                                      GError **error) {
     HOLD_LOCK(&provider->lock);
-    gint64 now = g_get_real_time() / G_USEC_PER_SEC;
-    Credentials *current = provider->current;
-    bool usable = current && (current->expires == 0 || now < current->expires);
-    bool due = usable && current->expires != 0 && now > current->expires - REFRESH_AHEAD_SECONDS &&
-               now >= provider->last_fetch + REFRESH_PAUSE_SECONDS;
-    if (usable && !due) {
-        return credentials_ref(current);
+    guint fetches_before = provider->fetches;
+    for (;;) {
+        gint64 now = now_seconds();
+        bool tried = provider->fetches != fetches_before;
+        /* An early refresh holds nobody else up, and is no error if it fails. */
+        if (provider->current && now < provider->usable_until &&
+            (now < provider->refresh_at || provider->fetching || tried)) {
+            return credentials_ref(provider->current);
+        }
+        if (g_cancellable_set_error_if_cancelled(cancellable, error)) {
+            return NULL;
+        }
+        /* Those who waited share the failure, so that the operator is asked once and not by each.
+         */
+        if (tried && provider->failure && !error_is_cancelled(provider->failure)) {
+            g_propagate_error(error, g_error_copy(provider->failure));
+            return NULL;
+        }
+        if (provider->fetching) {
+            g_cond_wait_until(&provider->fetched, &provider->lock,
+                              g_get_monotonic_time() + CANCEL_GLANCE_MICROSECONDS);
+        } else {
+            refresh(provider, cancellable);
+        }
     }
-    /* An early refresh that fails is no error: the keys in hand still work. */
-    Credentials *fresh = provider->fetch(provider->data, cancellable, usable ? NULL : error);
-    provider->last_fetch = now;
-    if (fresh) {
-        credentials_unref(current);
-        provider->current = fresh;
-    }
-    return fresh || usable ? credentials_ref(provider->current) : NULL;
 }
 
 void credential_provider_reject(CredentialProvider *provider, const Credentials *refused) {
