@@ -18,6 +18,10 @@ Spool *spool_new(size_t memory) {
     return spool;
 }
 
+Spool *spool_ref(Spool *spool) {
+    return g_atomic_rc_box_acquire(spool);
+}
+
 static void clear_spool(void *data) {
     Spool *spool = data;
     g_string_free(spool->tail, TRUE);
@@ -33,16 +37,23 @@ void spool_unref(Spool *spool) {
     }
 }
 
-static bool open_file(Spool *spool, GError **error) {
+int temporary_file_new(GError **error) {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "penstock-XXXXXX", NULL);
-    g_autofree char *name = g_strdup_printf("a temporary file in %s (TMPDIR)", g_get_tmp_dir());
-    spool->descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (spool->descriptor < 0) {
-        return fail_errno(error, "cannot create %s", name);
+    int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor < 0) {
+        fail_errno(error, "cannot create a temporary file in %s (TMPDIR)", g_get_tmp_dir());
+    } else {
+        unlink(path);
     }
-    unlink(path);
-    spool->file = writer_new_descriptor(spool->descriptor, name);
-    return true;
+    return descriptor;
+}
+
+static bool open_file(Spool *spool, GError **error) {
+    spool->descriptor = temporary_file_new(error);
+    if (spool->descriptor >= 0) {
+        spool->file = writer_new_descriptor(spool->descriptor, "a temporary file in TMPDIR");
+    }
+    return spool->file != NULL;
 }
 
 bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
@@ -101,7 +112,7 @@ static void free_writer(Writer *writer) {
 Writer *spool_writer(Spool *spool) {
     SpoolWriter *self = g_new(SpoolWriter, 1);
     *self =
-        (SpoolWriter){{.write = write_spool, .free = free_writer}, g_atomic_rc_box_acquire(spool)};
+        (SpoolWriter){{.write = write_spool, .free = free_writer}, spool_ref(spool)};
     return &self->writer;
 }
 
@@ -127,6 +138,6 @@ static void free_reader(Reader *reader) {
 
 Reader *spool_reader(Spool *spool) {
     SpoolReader *self = g_new(SpoolReader, 1);
-    *self = (SpoolReader){{read_spool, free_reader}, g_atomic_rc_box_acquire(spool), 0};
+    *self = (SpoolReader){{read_spool, free_reader}, spool_ref(spool), 0};
     return &self->reader;
 }

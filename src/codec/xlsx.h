@@ -6,6 +6,10 @@
 
 #include "penstock/codec/spool.h"
 
+enum {
+    EXCEL_DIGITS = 15 /* that it keeps of a number */
+};
+
 typedef enum {
     SHOWN_AS_NUMBER,
     SHOWN_AS_DATE,
@@ -13,11 +17,12 @@ typedef enum {
     SHOWN_AS_TIME,
     SHOWN_AS_DURATION,
     SHOWN_PADDED, /* with leading zeros, as a postcode is */
+    SHOWN_WITH_PLACES, /* see xlsx_decimal_code() */
 } NumberKind;
 
 typedef struct {
     NumberKind kind;
-    int digits; /* SHOWN_PADDED */
+    int digits; /* in all, or after the point */
 } NumberStyle;
 
 typedef struct {
@@ -41,6 +46,9 @@ bool workbook_append_string(const Workbook *workbook, gint64 index, GString *out
 /* An attribute that is a whole number, not negative; otherwise -1. */
 gint64 xlsx_integer(const XmlTag *tag, const char *name);
 
+/* The format that we give a number such as 19.90, and by which we read it back with its zeros. */
+char *xlsx_decimal_code(int places);
+bool xlsx_is_escape(const char *text);
 /* Appends text in which _x000D_ and the like stand for characters. */
 void xlsx_append_text(GString *out, const char *text);
 /* `code` is NULL for a built-in format. */

@@ -169,7 +169,6 @@ bool xlsx_read(Reading *reading, Zip *zip, GError **error) {
     if (workbook == NULL) {
         return false;
     }
-    reading->facts.sheets = workbook->sheet_names;
     guint index = 0;
     if (!text_is_empty(reading->options->sheet)) {
         return find_sheet(workbook->sheet_names, reading->options->sheet, &index, error) &&

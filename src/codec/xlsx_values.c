@@ -7,12 +7,22 @@ enum {
     DAY_MS = 24 * 60 * 60 * 1000,
     LAST_SERIAL = 2958465, /* 9999-12-31 */
     PHANTOM_LEAP_DAY = 60, /* Excel counts 1900-02-29, which never was */
-    EXCEL_DIGITS = 15,
 };
+
+static const char ZEROS[] = "000000000000000";
+
+char *xlsx_decimal_code(int places) {
+    return places ? g_strdup_printf("0.%.*s;-0.%.*s", places, ZEROS, places, ZEROS) : g_strdup("0");
+}
+
+bool xlsx_is_escape(const char *text) {
+    return text[0] == '_' && text[1] == 'x' && strspn(text + 2, "0123456789abcdefABCDEF") == 4 &&
+           text[6] == '_';
+}
 
 void xlsx_append_text(GString *out, const char *text) {
     for (const char *mark = NULL; (mark = strstr(text, "_x"));) {
-        bool escape = strspn(mark + 2, "0123456789abcdefABCDEF") == 4 && mark[6] == '_';
+        bool escape = xlsx_is_escape(mark);
         gunichar character = escape ? (gunichar)g_ascii_strtoull(mark + 2, NULL, 16) : 0;
         escape = escape && g_unichar_validate(character);
         g_string_append_len(out, text, mark - text + (escape ? 0 : 2));
@@ -46,6 +56,11 @@ NumberStyle xlsx_number_style(gint64 format, const char *code) {
     size_t zeros = strspn(code, "0");
     if (zeros > 1 && zeros <= EXCEL_DIGITS && code[zeros] == '\0') {
         return (NumberStyle){SHOWN_PADDED, (int)zeros};
+    }
+    int places = code[zeros] == '.' ? (int)MIN(strspn(code + zeros + 1, "0"), EXCEL_DIGITS) : 0;
+    g_autofree char *ours = xlsx_decimal_code(places);
+    if (places > 0 && g_str_equal(code, ours)) {
+        return (NumberStyle){SHOWN_WITH_PLACES, places};
     }
     bool day = false;
     bool time = false;
@@ -108,10 +123,12 @@ static void append_moment(GString *out, double value, NumberKind kind, bool from
 
 /* Excel stores 19.9 as 19.899999999999999; the shortest text for the same value is what was typed.
  */
-static void append_shortest(GString *out, double value) {
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+static void append_shortest(GString *out, double value, int places) {
+    char fixed[16];
+    g_snprintf(fixed, sizeof fixed, "%%.%df", places);
+    const char *const formats[] = {fixed, "%.15g", "%.16g", "%.17g"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+    for (size_t i = places > 0 ? 0 : 1; i < G_N_ELEMENTS(formats); i++) {
         if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], value), NULL) == value) {
             break;
         }
@@ -134,15 +151,15 @@ CellKind xlsx_append_number(GString *out, const char *stored, NumberStyle style,
         return CELL_TEXT;
     }
     if (style.kind == SHOWN_PADDED && integer && digits == stored) {
-        g_string_append_printf(out, "%.*s%s", MAX(style.digits - (int)length, 0), "000000000000000",
+        g_string_append_printf(out, "%.*s%s", MAX(style.digits - (int)length, 0), ZEROS,
                                stored);
         return CELL_PLAIN;
     }
-    if (style.kind != SHOWN_AS_NUMBER && style.kind != SHOWN_PADDED && value >= 0 &&
+    if (style.kind >= SHOWN_AS_DATE && style.kind <= SHOWN_AS_DURATION && value >= 0 &&
         value < LAST_SERIAL + 1) {
         append_moment(out, value, style.kind, from_1904);
         return CELL_PLAIN;
     }
-    append_shortest(out, value);
+    append_shortest(out, value, style.kind == SHOWN_WITH_PLACES ? style.digits : 0);
     return CELL_LITERAL;
 }

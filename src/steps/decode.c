@@ -1,3 +1,4 @@
+#include "field_checks.h"
 #include "steps.h"
 
 #include "penstock/base/text.h"
@@ -56,19 +57,11 @@ static const Field fields[] = {
     {0},
 };
 
-static void check_field(Step *step, const char *field, bool (*check)(const char *, GError **)) {
-    const char *text = step_value(step, field);
-    g_autoptr(GError) error = NULL;
-    if (!text_is_empty(text) && !check(text, &error)) {
-        step_problem(step, field, "%s", error->message);
-    }
-}
-
 static void check_settings(Step *step) {
-    check_field(step, "delimiter", records_check_delimiter);
-    check_field(step, "encoding", records_check_encoding);
+    check_field_with(step, "delimiter", records_check_delimiter);
+    check_field_with(step, "encoding", records_check_encoding);
     if (text_equal(step_value(step, "format"), "json")) {
-        check_field(step, "records", records_check_json_path);
+        check_field_with(step, "records", records_check_json_path);
     }
 }
 

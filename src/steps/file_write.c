@@ -1,5 +1,6 @@
 /* Lanes add lines to a batch in memory. A thread writes and syncs one batch while the next fills,
  * and only then confirms its messages. */
+#include "alarm.h"
 #include "appender.h"
 #include "steps.h"
 
@@ -34,13 +35,11 @@ typedef struct {
     Appender *appender;
 
     GMutex lock;
-    GCond changed;
+    GCond emptied;
     GHashTable *batch; /* Lines by path */
     Lines *latest;
     size_t batch_size;
-    gint64 due; /* 0 while the batch is empty */
-    bool closing;
-    GThread *thread;
+    Alarm *alarm;
 } State;
 
 static const Field fields[] = {
@@ -148,8 +147,7 @@ static GHashTable *take_batch(State *state) {
     state->batch = batch_new();
     state->latest = NULL;
     state->batch_size = 0;
-    state->due = 0;
-    g_cond_broadcast(&state->changed);
+    g_cond_broadcast(&state->emptied);
     return batch;
 }
 
@@ -167,26 +165,6 @@ static void write_batch(Step *step) {
         appender_add(state->appender, lines->path, reader, step_cancellable(step), &lines->error);
     }
     g_mutex_unlock(&state->write_lock);
-}
-
-static bool wait_for_batch(State *state) {
-    HOLD_LOCK(&state->lock);
-    while (!state->closing) {
-        if (state->due == 0) {
-            g_cond_wait(&state->changed, &state->lock);
-        } else if (state->batch_size >= BATCH_SIZE ||
-                   !g_cond_wait_until(&state->changed, &state->lock, state->due)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void *write_batches(void *step) {
-    while (wait_for_batch(step_state(step))) {
-        write_batch(step);
-    }
-    return NULL;
 }
 
 static Lines *lines_for(State *state, const char *path) {
@@ -225,15 +203,17 @@ static void add_to_batch(StepCall *call, const Message *message, const char *pat
     State *state = call_state(call);
     HOLD_LOCK(&state->lock);
     while (state->batch_size >= BATCH_SIZE) {
-        g_cond_wait(&state->changed, &state->lock);
+        g_cond_wait(&state->emptied, &state->lock);
     }
     Lines *lines = lines_for(state, path);
     append_line(lines->text, line);
     hold_message(lines, call, message);
+    if (state->batch_size == 0) {
+        alarm_set(state->alarm, BATCH_AGE_MS);
+    }
     state->batch_size += g_bytes_get_size(line) + 1;
-    if (state->due == 0 || state->batch_size >= BATCH_SIZE) {
-        state->due = g_get_monotonic_time() + BATCH_AGE_MS * G_TIME_SPAN_MILLISECOND;
-        g_cond_broadcast(&state->changed);
+    if (state->batch_size >= BATCH_SIZE) {
+        alarm_set(state->alarm, 0);
     }
 }
 
@@ -324,20 +304,13 @@ static bool open_output(Step *step, G_GNUC_UNUSED GCancellable *cancellable,
     state->confirms = step_must_wait(step, NULL);
     state->appender = appender_new();
     state->batch = batch_new();
-    state->thread = g_thread_new("file.write", write_batches, step);
+    state->alarm = alarm_new(write_batch, step);
     return true;
 }
 
 static void close_output(Step *step) {
     State *state = step_state(step);
-    if (state->thread == NULL) {
-        return;
-    }
-    g_mutex_lock(&state->lock);
-    state->closing = true;
-    g_cond_broadcast(&state->changed);
-    g_mutex_unlock(&state->lock);
-    g_thread_join(state->thread);
+    alarm_free(state->alarm);
     g_hash_table_unref(state->batch);
     appender_free(state->appender);
     g_free(state->folder);

@@ -11,6 +11,7 @@ enum {
 };
 
 Spool *spool_new(size_t memory);
+Spool *spool_ref(Spool *spool);
 void spool_unref(Spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_unref)
 
@@ -22,3 +23,6 @@ bool spool_read(const Spool *spool, gint64 offset, void *buffer, size_t size, GE
 /* Each keeps the spool alive. */
 Writer *spool_writer(Spool *spool);
 Reader *spool_reader(Spool *spool);
+
+/* The descriptor of a new file in TMPDIR that has no name; or -1. */
+int temporary_file_new(GError **error);
