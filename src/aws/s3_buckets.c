@@ -68,3 +68,10 @@ bool s3_create_bucket(AwsClient *client, const char *bucket, GCancellable *cance
                     .body = body};
     return aws_call_void(client, &call, cancellable, error);
 }
+
+bool s3_delete_bucket(AwsClient *client, const char *bucket, GCancellable *cancellable,
+                      GError **error) {
+    AwsCall call = {
+        .service = AWS_S3, .operation = "DeleteBucket", .method = "DELETE", .bucket = bucket};
+    return aws_call_void(client, &call, cancellable, error);
+}

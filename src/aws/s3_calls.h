@@ -12,5 +12,5 @@ char *s3_confirmed_etag(const AwsReply *reply, const char *operation, const S3Ob
 void s3_add_copy_source(Pairs *headers, const S3Object *source);
 /* Sets x-amz-checksum-crc32. */
 void s3_add_crc32(Pairs *headers, guint32 crc);
-/* Undoes the form encoding of a listed key in place; false when it is damaged. */
-bool s3_decode_key(char *key);
+/* Gives a call's body the Content-MD5 that S3 requires of it. */
+Pairs *s3_md5_headers(GBytes *body);

@@ -174,7 +174,10 @@ void s3_checksum_join(S3Checksum *sum, const S3Checksum *next) {
     sum->crc ^= next->crc;
 }
 
-static char *finish(S3Checksum *sum) {
+char *s3_checksum_finish(S3Checksum *sum) {
+    if (sum->algorithm == NULL) {
+        return NULL;
+    }
     if (sum->hash == NULL) {
         guint64 big_endian = GUINT64_TO_BE(sum->crc << (64 - sum->algorithm->bits));
         return g_base64_encode((const guchar *)&big_endian, (gsize)sum->algorithm->bits / 8);
@@ -187,7 +190,7 @@ static char *finish(S3Checksum *sum) {
 }
 
 bool s3_checksum_verify(S3Checksum *sum, GError **error) {
-    g_autofree char *actual = sum->algorithm ? finish(sum) : NULL;
+    g_autofree char *actual = s3_checksum_finish(sum);
     return text_equal(actual, sum->expected) ||
            fail(error, ERROR_RETRY, "the bytes received have the %s %s, but the object's is %s",
                 s3_checksum_name(sum), actual, sum->expected);

@@ -46,7 +46,7 @@ static bool read_page(S3Page *page, const XmlTree *reply) {
         }
         g_array_append_val(page->entries, entry);
     }
-    g_array_sort(page->entries, compare_entries);
+    s3_page_sort(page);
     if (text_equal(xml_text(reply, "IsTruncated"), "true")) {
         page->next_token = g_strdup(xml_text(reply, "NextContinuationToken"));
         return !text_is_empty(page->next_token);
@@ -75,15 +75,24 @@ S3Page *s3_list_page(AwsClient *client, const S3ListRequest *request, GCancellab
     if (reply == NULL) {
         return NULL;
     }
-    g_autoptr(S3Page) page = g_new0(S3Page, 1);
-    page->entries = g_array_new(FALSE, FALSE, sizeof(S3Entry));
-    page->strings = g_string_chunk_new(16 * 1024);
+    g_autoptr(S3Page) page = s3_page_new();
     if (!read_page(page, reply->xml)) {
         fail(error, ERROR_FAILED, "s3:ListObjectsV2 on s3://%s/: the reply is not a whole listing",
              request->bucket);
         return NULL;
     }
     return g_steal_pointer(&page);
+}
+
+S3Page *s3_page_new(void) {
+    S3Page *page = g_new0(S3Page, 1);
+    page->entries = g_array_new(FALSE, FALSE, sizeof(S3Entry));
+    page->strings = g_string_chunk_new(16 * 1024);
+    return page;
+}
+
+void s3_page_sort(S3Page *page) {
+    g_array_sort(page->entries, compare_entries);
 }
 
 void s3_page_free(S3Page *page) {
@@ -94,4 +103,56 @@ void s3_page_free(S3Page *page) {
     g_string_chunk_free(page->strings);
     g_free(page->next_token);
     g_free(page);
+}
+
+/* Sets `more` when the listing goes on, with its markers in `query`. */
+static bool visit_versions(const XmlTree *reply, Pairs *query, VisitVersion visit, void *data,
+                           bool *more, GError **error) {
+    g_autoptr(S3Page) strings = s3_page_new();
+    bool encoded = text_equal(xml_text(reply, "EncodingType"), "url");
+    XML_FOR_EACH (element, reply, "*") {
+        bool marker = g_str_equal(xml_name(element), "DeleteMarker");
+        if (!marker && !g_str_equal(xml_name(element), "Version")) {
+            continue;
+        }
+        S3Version version = {read_object(strings, element, encoded), xml_text(element, "VersionId"),
+                             text_equal(xml_text(element, "IsLatest"), "true"), marker};
+        if (version.entry.key == NULL || text_is_empty(version.id)) {
+            return fail(error, ERROR_FAILED, "s3:ListObjectVersions: the reply is damaged");
+        }
+        GError *cause = NULL;
+        if (!visit(&version, data, &cause)) {
+            if (cause) {
+                g_propagate_error(error, cause);
+            }
+            return cause == NULL;
+        }
+    }
+    pairs_set(query, "key-marker", keep_key(strings, xml_text(reply, "NextKeyMarker"), encoded));
+    pairs_set(query, "version-id-marker", xml_text(reply, "NextVersionIdMarker"));
+    *more = text_equal(xml_text(reply, "IsTruncated"), "true");
+    return !*more || !text_is_empty(pairs_get(query, "key-marker")) ||
+           fail(error, ERROR_FAILED, "s3:ListObjectVersions: the reply is not a whole listing");
+}
+
+bool s3_for_each_version(AwsClient *client, const char *bucket, const char *prefix,
+                         VisitVersion visit, void *data, GCancellable *cancellable,
+                         GError **error) {
+    g_autoptr(Pairs) query =
+        pairs_of("versions", "", "encoding-type", "url", "prefix", prefix, NULL);
+    AwsCall call = {.service = AWS_S3,
+                    .operation = "ListObjectVersions",
+                    .method = "GET",
+                    .bucket = bucket,
+                    .query = query,
+                    .harmless = true,
+                    .xml = true};
+    for (bool more = true; more;) {
+        more = false;
+        g_autoptr(AwsReply) reply = aws_call(client, &call, cancellable, error);
+        if (reply == NULL || !visit_versions(reply->xml, query, visit, data, &more, error)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -13,7 +13,7 @@ char *s3_plain_etag(const char *etag) {
 }
 
 AwsReply *s3_call_on_object(AwsClient *client, AwsCall call, const S3Object *object,
-                                GCancellable *cancellable, GError **error) {
+                            GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) query = pairs_copy(call.query);
     pairs_add(query, "versionId", object->version);
     g_autoptr(Pairs) headers = pairs_copy(call.headers);
@@ -144,14 +144,19 @@ Pairs *s3_get_tags(AwsClient *client, const S3Object *object, GCancellable *canc
     return tags;
 }
 
-bool s3_delete(AwsClient *client, const S3Object *object, GCancellable *cancellable,
-               GError **error) {
-    AwsCall call = {.operation = "DeleteObject", .method = "DELETE"};
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, &cause);
-    if (reply || error_has_remote_code(cause, "NoSuchKey")) {
-        return true;
-    }
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+Pairs *s3_md5_headers(GBytes *body) {
+    g_autofree char *md5 = digest_md5_base64(g_bytes_get_data(body, NULL), g_bytes_get_size(body));
+    return pairs_of("content-md5", md5, NULL);
+}
+
+bool s3_restore_archived(AwsClient *client, const S3Object *object, int days,
+                         GCancellable *cancellable, GError **error) {
+    g_autoptr(Pairs) query = pairs_of("restore", "", NULL);
+    g_autoptr(GBytes) body = bytes_take_text(
+        days > 0 ? g_strdup_printf("<RestoreRequest><Days>%d</Days></RestoreRequest>", days)
+                 : g_strdup("<RestoreRequest/>"));
+    g_autoptr(Pairs) headers = s3_md5_headers(body);
+    AwsCall call = {.operation = "RestoreObject", .query = query, .headers = headers, .body = body};
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
+    return reply != NULL;
 }

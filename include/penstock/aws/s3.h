@@ -14,6 +14,10 @@ bool s3_head_bucket(AwsClient *client, const char *bucket, GCancellable *cancell
 bool s3_create_bucket(AwsClient *client, const char *bucket, GCancellable *cancellable,
                       GError **error);
 
+/* It must be empty. */
+bool s3_delete_bucket(AwsClient *client, const char *bucket, GCancellable *cancellable,
+                      GError **error);
+
 typedef struct {
     const char *key;
     const char *etag;          /* without quotes; NULL for a folder */
@@ -40,6 +44,8 @@ typedef struct {
 
 S3Page *s3_list_page(AwsClient *client, const S3ListRequest *request, GCancellable *cancellable,
                      GError **error);
+S3Page *s3_page_new(void);
+void s3_page_sort(S3Page *page);
 void s3_page_free(S3Page *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(S3Page, s3_page_free)
 
@@ -72,3 +78,30 @@ Pairs *s3_get_tags(AwsClient *client, const S3Object *object, GCancellable *canc
 /* A missing object is no error. */
 bool s3_delete(AwsClient *client, const S3Object *object, GCancellable *cancellable,
                GError **error);
+
+enum {
+    S3_MOST_DELETES = 1000
+};
+
+/* Deletes up to S3_MOST_DELETES objects of one bucket, whatever their ETags. Sets `failures[i]`,
+ * which starts as NULL, for each that is left. */
+void s3_delete_many(AwsClient *client, const S3Object *objects, size_t count, GError **failures,
+                    GCancellable *cancellable);
+
+typedef struct {
+    S3Entry entry; /* first, so that a version can stand wherever an entry can */
+    const char *id;
+    bool latest;
+    bool delete_marker;
+} S3Version;
+
+/* Calls `visit` for each version and delete marker of the keys with this prefix, in key order and
+ * newest first, until it returns false, which with no error set is a good end. */
+typedef bool (*VisitVersion)(const S3Version *version, void *data, GError **error);
+bool s3_for_each_version(AwsClient *client, const char *bucket, const char *prefix,
+                         VisitVersion visit, void *data, GCancellable *cancellable, GError **error);
+
+/* Asks for a readable copy of an archived object, for that many days; 0 for Intelligent-Tiering,
+ * where the object itself comes back. */
+bool s3_restore_archived(AwsClient *client, const S3Object *object, int days,
+                         GCancellable *cancellable, GError **error);

@@ -21,5 +21,7 @@ void s3_checksum_add(S3Checksum *sum, const void *data, size_t size);
 bool s3_checksum_can_join(const S3Checksum *sum);
 void s3_checksum_join(S3Checksum *sum, const S3Checksum *next);
 
-/* Call once, after the last byte. */
+/* Call one of these, once, after the last byte. The value is spelled as in its header, and the sum
+ * that accepts anything has none. */
+char *s3_checksum_finish(S3Checksum *sum);
 bool s3_checksum_verify(S3Checksum *sum, GError **error);
