@@ -1,6 +1,5 @@
 #include "penstock/sandbox/demo.h"
 
-#include "interim.h"
 #include "shop.h"
 
 #include "penstock/base/files.h"
@@ -25,9 +24,6 @@ static bool save_connection(const Sandbox *sandbox, GError **error) {
 }
 
 static bool save_flows(GError **error) {
-    if (shipped_get_resource() == NULL) {
-        shipped_register_resource();
-    }
     g_auto(GStrv) names = files_shipped_list(SHIPPED_FLOWS);
     for (char **name = names; *name; name++) {
         g_autofree char *shipped = g_build_filename(SHIPPED_FLOWS, *name, NULL);

@@ -6,6 +6,3 @@
 
 char *s3_checksum_finish(S3Checksum *sum);
 S3Notifications *s3_notifications_read(XmlTree *document);
-
-GResource *shipped_get_resource(void);
-void shipped_register_resource(void);
