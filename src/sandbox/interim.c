@@ -1,12 +1,5 @@
 #include "interim.h"
 
-__attribute__((weak)) char *s3_checksum_finish(S3Checksum *sum) {
-    g_autoptr(GError) error = NULL;
-    s3_checksum_verify(sum, &error);
-    *strchr(error->message, ',') = '\0';
-    return g_strdup(strrchr(error->message, ' ') + 1);
-}
-
 static char *read_filter(const XmlElement *element, const char *name) {
     XML_FOR_EACH (filter, xml_find(element, "Filter/S3Key"), "FilterRule") {
         if (xml_text(filter, "Name") && xml_text(filter, "Value") &&

@@ -1,8 +1,6 @@
-/* Stand-ins until aws/ exports these two. */
+/* A stand-in until aws/ exports it. */
 #pragma once
 
-#include "penstock/aws/s3_checksum.h"
 #include "penstock/aws/s3_notification.h"
 
-char *s3_checksum_finish(S3Checksum *sum);
 S3Notifications *s3_notifications_read(XmlTree *document);

@@ -385,7 +385,7 @@ void local_queues_free(Queues *queues) {
 
 void local_queues_wake_all(Sandbox *sandbox) {
     HOLD_LOCK(&sandbox->messaging_lock);
-    TREE_FOR_EACH(node, g_tree_node_first(sandbox->queues->by_name)) {
+    TREE_FOR_EACH (node, g_tree_node_first(sandbox->queues->by_name)) {
         g_cond_broadcast(&((Queue *)g_tree_node_value(node))->changed);
     }
 }

@@ -15,7 +15,7 @@ XmlTree *read_document(Exchange *exchange) {
 
 static bool list_buckets(Exchange *exchange, G_GNUC_UNUSED S3Request *request) {
     reply_open(exchange, "Buckets");
-    TREE_FOR_EACH(node, g_tree_node_first(exchange->sandbox->storage->buckets)) {
+    TREE_FOR_EACH (node, g_tree_node_first(exchange->sandbox->storage->buckets)) {
         const Bucket *bucket = g_tree_node_value(node);
         reply_open(exchange, "Bucket");
         reply_text(exchange, "Name", bucket->name);

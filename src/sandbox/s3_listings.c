@@ -203,7 +203,7 @@ static bool list_uploads(Exchange *exchange, S3Request *request) {
     if (g_strcmp0(key, page.prefix) >= 0) {
         marker = (Upload){.key = (char *)key, .id = (char *)(id ? id : PAST_THE_PREFIX)};
     }
-    TREE_FOR_EACH(node, g_tree_upper_bound(request->bucket->uploads, &marker)) {
+    TREE_FOR_EACH (node, g_tree_upper_bound(request->bucket->uploads, &marker)) {
         const Upload *upload = g_tree_node_value(node);
         if (!g_str_has_prefix(upload->key, page.prefix) || !page_take(&page, upload->key)) {
             break;

@@ -1,5 +1,4 @@
 /* The hashes and checksums of what is uploaded. */
-#include "interim.h"
 #include "s3.h"
 
 #include "penstock/aws/s3.h"

@@ -155,7 +155,7 @@ static bool replace_tags(Exchange *exchange, S3Request *request) {
     Version *version = find_object(exchange, request);
     bool putting = text_equal(exchange->method, "PUT");
     g_autoptr(XmlTree) document = version && putting ? read_document(exchange) : NULL;
-    if (exchange->refusal) {
+    if (version == NULL || (putting && document == NULL)) {
         return false;
     }
     pairs_free(version->tags);

@@ -73,7 +73,7 @@ static void run_move(void *data) {
 }
 
 static bool is_dead_letter_queue(const Queue *queue) {
-    TREE_FOR_EACH(node, g_tree_node_first(queue->sandbox->queues->by_name)) {
+    TREE_FOR_EACH (node, g_tree_node_first(queue->sandbox->queues->by_name)) {
         if (text_equal(((Queue *)g_tree_node_value(node))->dead_letter_arn, queue->arn)) {
             return true;
         }

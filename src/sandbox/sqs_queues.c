@@ -176,8 +176,8 @@ static bool list_queues(Exchange *exchange, Queue *dead_letters, const Json *req
     const char *prefix = json_get_string(request, "QueueNamePrefix");
     const char *token = json_get_string(request, "NextToken");
     Json *urls = json_add(result, dead_letters ? "queueUrls" : "QueueUrls", json_new_array());
-    TREE_FOR_EACH(node,
-                  g_tree_lower_bound(exchange->sandbox->queues->by_name, token ? token : "")) {
+    TREE_FOR_EACH (node,
+                   g_tree_lower_bound(exchange->sandbox->queues->by_name, token ? token : "")) {
         const Queue *queue = g_tree_node_value(node);
         if ((prefix && !g_str_has_prefix(queue->name, prefix)) ||
             (dead_letters && !text_equal(queue->dead_letter_arn, dead_letters->arn))) {
