@@ -16,7 +16,7 @@ OUT := $(OUT_$(VARIANT))
 FLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 FLAGS_sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-LIBRARIES := gio-2.0 gio-unix-2.0 libcurl openssl ncursesw libcjson libxml-2.0 libsecret-1 \
+LIBRARIES := gio-2.0 gio-unix-2.0 libcurl openssl ncursesw libxml-2.0 libsecret-1 \
 	libarchive libisal rdkafka sqlite3 libmicrohttpd
 # As system headers, so that the libraries' own warnings are not ours.
 INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))

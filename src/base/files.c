@@ -66,8 +66,8 @@ static int compare_names(const void *left, const void *right) {
 
 GStrv files_shipped_list(const char *folder) {
     g_autofree char *full = g_strconcat("/penstock/", folder, NULL);
-    GStrv names = g_resource_enumerate_children(shipped(), full,
-                                                G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    GStrv names =
+        g_resource_enumerate_children(shipped(), full, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
     if (names == NULL) {
         return g_new0(char *, 1);
     }

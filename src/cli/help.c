@@ -38,6 +38,20 @@ static const char *placeholder(const Field *field) {
     return names[field->type] ? names[field->type] : " VALUE";
 }
 
+void help_print_field(const char *term, const Field *field) {
+    g_autoptr(GString) text = g_string_new(field->help);
+    if (field->type == FIELD_CHOICE) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)field->choices);
+        g_string_append_printf(text, " One of: %s.", choices);
+    }
+    if (field->required) {
+        g_string_append(text, " Required.");
+    } else if (field->fallback) {
+        g_string_append_printf(text, " Default: %s.", field->fallback);
+    }
+    print_wrapped(term, TERM_WIDTH, text->str);
+}
+
 static void print_flags(const char *title, const Field *fields, const Field *overriding) {
     cli_print("%s", "");
     cli_print("%s:", title);
@@ -51,15 +65,7 @@ static void print_flags(const char *title, const Field *fields, const Field *ove
             g_string_append_printf(term, "-%s, ", field->alias);
         }
         g_string_append_printf(term, "%s%s", flag, placeholder(field));
-        g_autoptr(GString) text = g_string_new(field->help);
-        if (field->type == FIELD_CHOICE) {
-            g_autofree char *choices = g_strjoinv(", ", (char **)field->choices);
-            g_string_append_printf(text, " One of: %s.", choices);
-        }
-        if (field->fallback) {
-            g_string_append_printf(text, " Default: %s.", field->fallback);
-        }
-        print_wrapped(term->str, TERM_WIDTH, text->str);
+        help_print_field(term->str, field);
     }
 }
 

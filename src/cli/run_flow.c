@@ -146,3 +146,9 @@ bool cli_run_flow(Invocation *invocation, Flow *flow, RunOptions options, GError
     g_autoptr(Run) run = run_new(flow, &options);
     return cli_execute_run(invocation, run, error);
 }
+
+bool cli_accept_receive_cost(const Invocation *invocation, const ReceiveCost *cost,
+                             GError **error) {
+    cli_notice("%s", cost->text);
+    return !cost->risky || cli_confirm(invocation, "Receive anyway?", error);
+}

@@ -4,6 +4,7 @@
 #include "command.h"
 
 #include "penstock/flow/run.h"
+#include "penstock/service/queues.h"
 
 /* The path of a flow given as a file or as the name of a saved one. */
 char *cli_flow_path(const char *file);
@@ -20,3 +21,6 @@ bool cli_run_flow(Invocation *invocation, Flow *flow, RunOptions options, GError
 void cli_observe_run(const FlowEvent *event, void *invocation);
 /* ...and execute it here. */
 bool cli_execute_run(Invocation *invocation, Run *run, GError **error);
+
+/* States what receiving without deleting costs, and asks first when that is risky. */
+bool cli_accept_receive_cost(const Invocation *invocation, const ReceiveCost *cost, GError **error);

@@ -301,7 +301,7 @@ static bool check_progress(Compiler *compiler, const SchemaNode *node, int depth
                     "at %s: $ref goes round in a circle, or through more than %d schemas",
                     node->location, LONGEST_CHAIN);
     }
-    RULES_FOR_EACH(rule, node) {
+    RULES_FOR_EACH (rule, node) {
         for (guint i = 0; rule->keyword->in_place && i < rule->nodes->len; i++) {
             if (!check_progress(compiler, rule->nodes->pdata[i], depth + 1, sound)) {
                 return false;

@@ -125,7 +125,7 @@ static void list_node(Listing *listing, const SchemaNode *node) {
         !g_hash_table_add(listing->open, (SchemaNode *)node)) {
         return;
     }
-    RULES_FOR_EACH(rule, node) {
+    RULES_FOR_EACH (rule, node) {
         list_rule(listing, rule);
     }
     g_hash_table_remove(listing->open, node);

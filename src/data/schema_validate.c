@@ -21,7 +21,7 @@ struct Validation {
 };
 
 const Rule *schema_rule(const SchemaNode *node, const char *keyword) {
-    RULES_FOR_EACH(rule, node) {
+    RULES_FOR_EACH (rule, node) {
         if (strcmp(rule->keyword->name, keyword) == 0) {
             return rule;
         }
@@ -88,7 +88,7 @@ bool schema_search(const GRegex *pattern, const char *text, const Visit *visit) 
 
 static bool check_rules(const SchemaNode *node, const Visit *visit) {
     JsonType type = json_type(visit->value);
-    RULES_FOR_EACH(rule, node) {
+    RULES_FOR_EACH (rule, node) {
         const Keyword *keyword = rule->keyword;
         if (keyword->check && (keyword->applies_to == JSON_ABSENT || keyword->applies_to == type) &&
             !keyword->check(rule, visit)) {

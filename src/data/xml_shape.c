@@ -68,7 +68,7 @@ static void learn(XmlShape *shape, const xmlNode *node) {
         bool text = at->type == XML_TEXT_NODE || at->type == XML_CDATA_SECTION_NODE;
         shape->type = text && !xmlIsBlankNode(at) ? g_strdup("string") : NULL;
     }
-    ELEMENTS_FOR_EACH(child, node) {
+    ELEMENTS_FOR_EACH (child, node) {
         learn(count_occurrence(child_named(shape, name_of(child), false), node), child);
     }
 }
@@ -88,7 +88,7 @@ static void append_path(GString *path, const xmlNode *element) {
     g_string_append_printf(path, "/%s", name_of(element));
     guint namesakes = 0;
     guint position = 0;
-    ELEMENTS_FOR_EACH(sibling, element->parent) {
+    ELEMENTS_FOR_EACH (sibling, element->parent) {
         namesakes += text_equal(name_of(sibling), name_of(element));
         position = sibling == element ? namesakes : position;
     }
@@ -110,7 +110,7 @@ static bool holds(const xmlNode *node, const char *name) {
     if (*name == '@') {
         return xmlHasProp(node, (const xmlChar *)name + 1) != NULL;
     }
-    ELEMENTS_FOR_EACH(child, node) {
+    ELEMENTS_FOR_EACH (child, node) {
         if (text_equal(name_of(child), name)) {
             return true;
         }
@@ -129,7 +129,7 @@ static bool check_node(const XmlShape *shape, const xmlNode *node, GError **erro
             return xml_fail_at(node, problem, error);
         }
     }
-    ELEMENTS_FOR_EACH(child, node) {
+    ELEMENTS_FOR_EACH (child, node) {
         const XmlShape *known = g_hash_table_lookup(shape->by_name, name_of(child));
         if (known && !check_node(known, child, error)) {
             return false;
@@ -158,7 +158,7 @@ static const char *local_value(const xmlNode *node, const char *attribute) {
 }
 
 static const xmlNode *find_global(const Reading *reading, const char *kind, const char *name) {
-    ELEMENTS_FOR_EACH(node, name ? reading->schema : NULL) {
+    ELEMENTS_FOR_EACH (node, name ? reading->schema : NULL) {
         if (text_equal(name_of(node), kind) && text_equal(local_value(node, "name"), name)) {
             return node;
         }
@@ -205,14 +205,14 @@ static void read_inside(Reading *reading, XmlShape *shape, const xmlNode *node, 
         !g_hash_table_add(reading->open, (xmlNode *)node)) {
         return;
     }
-    ELEMENTS_FOR_EACH(child, node) {
+    ELEMENTS_FOR_EACH (child, node) {
         read_declaration(reading, shape, child, repeats);
     }
     g_hash_table_remove(reading->open, node);
 }
 
 static void collect_references(const xmlNode *node, GHashTable *names) {
-    ELEMENTS_FOR_EACH(child, node) {
+    ELEMENTS_FOR_EACH (child, node) {
         if (text_equal(name_of(child), "element") && local_value(child, "ref")) {
             g_hash_table_add(names, (char *)local_value(child, "ref"));
         }
@@ -228,7 +228,7 @@ XmlShape *xml_shape_from_schema(const xmlDoc *schema) {
     XmlShape *shape = shape_new();
     /* An element that others refer to is taken for a root only if there is no other. */
     for (int pass = 0; pass < 2 && shape->children->len == 0; pass++) {
-        ELEMENTS_FOR_EACH(node, reading.schema) {
+        ELEMENTS_FOR_EACH (node, reading.schema) {
             const char *name = local_value(node, "name");
             if (text_equal(name_of(node), "element") && name &&
                 (pass > 0 || !g_hash_table_contains(referred, name))) {

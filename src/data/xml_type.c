@@ -70,7 +70,7 @@ static xmlDoc *parse(GBytes *text, GError **error) {
 
 /* libxml2 would open whatever these name. */
 static bool check_self_contained(const xmlDoc *schema, GError **error) {
-    ELEMENTS_FOR_EACH(node, xmlDocGetRootElement(schema)) {
+    ELEMENTS_FOR_EACH (node, xmlDocGetRootElement(schema)) {
         if (xmlHasProp(node, (const xmlChar *)"schemaLocation")) {
             return fail(
                 error, ERROR_USAGE,

@@ -70,6 +70,7 @@ struct Flow {
     GPtrArray *problems;
 };
 
+const char *connection_resource(const Connection *connection, FieldType type);
 bool field_holds_json(const Field *field);
 
 /* Where a problem is reported. */

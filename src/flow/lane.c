@@ -91,7 +91,9 @@ bool lane_handle_failure(Step *step, Ticket *ticket, Message *message, RecordRan
         report_failure(step, ticket, message, cause);
         if (message && step->flow->error_route.first && !step->handles_errors &&
             divert(step, message, cause)) {
-            ticket->diverted = true;
+            if (!message->piece) {
+ ticket->diverted = true;
+}
             step->run->diverted++;
             g_error_free(cause);
             return true;

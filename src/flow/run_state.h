@@ -57,7 +57,7 @@ struct Ticket {
     atomic_bool passed;    /* something of it reached the end of the flow */
     atomic_bool rejected;  /* a filter dropped it, or a whole message made from it */
     atomic_bool taken;     /* ...but `otherwise` kept that */
-    atomic_bool diverted;  /* on_error kept a failure of it */
+    atomic_bool diverted;  /* it failed as a whole, and on_error kept it */
     atomic_bool collected; /* its rows went into one output, so they stand or fall together */
 
     GMutex lock; /* for all below */

@@ -66,14 +66,17 @@ Session *step_session(const Step *step) {
     return step->session;
 }
 
+const char *connection_resource(const Connection *connection, FieldType type) {
+    return type == FIELD_QUEUE   ? connection->queue
+           : type == FIELD_TOPIC ? connection->topic
+                                 : connection->bucket;
+}
+
 const char *step_resource(const Step *step, const char *field, GError **error) {
     const char *value = step_value(step, field);
     if (value == NULL && step->session) {
-        const Connection *connection = session_connection(step->session);
-        FieldType type = fields_find(step->type->fields, field)->type;
-        value = type == FIELD_QUEUE   ? connection->queue
-                : type == FIELD_TOPIC ? connection->topic
-                                      : connection->bucket;
+        value = connection_resource(session_connection(step->session),
+                                    fields_find(step->type->fields, field)->type);
     }
     if (value == NULL) {
         fail(error, ERROR_USAGE, "%s: a value is required, since the connection names none", field);

@@ -140,7 +140,7 @@ static Settlement judge(Ticket *ticket) {
     }
     if (!ticket->passed && ticket->rejected) {
         settlement = (Settlement){.outcome = OUTCOME_FILTERED};
-    } else if (!ticket->passed && ticket->diverted) {
+    } else if (ticket->diverted) {
         settlement.outcome = OUTCOME_FAILED;
     } else if (!ticket->passed && ticket->taken) {
         settlement.outcome = OUTCOME_FILTERED;
@@ -179,12 +179,12 @@ static void settle_gathered(Ticket *whole) {
         if (whole->error) {
             ticket_fail(part, pending->records, g_error_copy(whole->error), true);
         }
-        if (whole->passed) {
+        if (whole->diverted) {
+            part->diverted = true;
+        } else if (whole->passed) {
             part->passed = true;
         } else if (whole->rejected) {
             part->rejected = true;
-        } else if (whole->diverted) {
-            part->diverted = true;
         }
         pending_finish(pending);
     }

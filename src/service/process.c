@@ -4,6 +4,7 @@
 
 #include <libxml/parser.h>
 #include <locale.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -18,6 +19,8 @@ void process_start(void) {
         limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 65536));
         setrlimit(RLIMIT_NOFILE, &limit);
     }
+    /* Idle worker threads outlive main(), so OpenSSL must not be torn down under them. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     http_start();
     xmlInitParser();
 }
