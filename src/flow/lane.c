@@ -92,8 +92,8 @@ bool lane_handle_failure(Step *step, Ticket *ticket, Message *message, RecordRan
         if (message && step->flow->error_route.first && !step->handles_errors &&
             divert(step, message, cause)) {
             if (!message->piece) {
- ticket->diverted = true;
-}
+                ticket->diverted = true;
+            }
             step->run->diverted++;
             g_error_free(cause);
             return true;

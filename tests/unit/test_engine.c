@@ -135,7 +135,7 @@ TEST(a_failure_holds_back_its_group_and_no_other) {
 
 TEST(on_error_frees_an_item_only_if_it_keeps_the_message) {
     const char *keep = "'steps':[" STORE "],'on_error':{'steps':[{'type':'template','body':'${"
-                                         "errorStep} ${errorMessage} ${body}'}," STORE "]}";
+                       "errorStep} ${errorMessage} ${body}'}," STORE "]}";
     assert_tally(run(ARGUMENTS("bad"), keep), 1, 0, 0, 1, 0);
     assert_string_equal(notes.stored->str, "store refused bad;");
     assert_string_equal(notes.settled->str, "[bad failed gone]");
