@@ -157,7 +157,7 @@ static bool add(Invocation *invocation, GError **error) {
 static bool edit(Invocation *invocation, GError **error) {
     const char *name = invocation->operands[0];
     g_autoptr(Pairs) values = connections_get(name, error);
-    if (values && pairs_get(values, "name") == NULL) {
+    if (!connections_is_saved_name(name)) {
         return fail(error, ERROR_USAGE, "%s is not a saved connection", name);
     }
     return values && save(invocation, values, name, error);
@@ -248,10 +248,10 @@ static void print_check(const Check *check, bool json) {
         cli_print_json(object);
         return;
     }
-    cli_print("%-9s %-12s %s%s%s", check_state_name(check->state), check->title,
-              check->cause ? check->cause : "", check->cause ? ": " : "", check->detail);
-    if (check->fix) {
-        cli_print("%-22s Fix: %s", "", check->fix);
+    g_autofree char *text = check_describe(check);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        cli_print("%s", *line);
     }
 }
 

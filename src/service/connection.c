@@ -12,8 +12,8 @@ static const struct {
 } shapes[] = {
     {"name", "^[^-:/\\p{C}][^:/\\p{C}]{0,63}$",
      "use at most 64 characters, with no ':' or '/', and no '-' first"},
-    {"colour", "^(red|green|yellow|blue|magenta|cyan)$",
-     "use red, green, yellow, blue, magenta or cyan"},
+    {"colour", "^(red|green|orange|yellow|blue|magenta|cyan)$",
+     "use red, green, orange, yellow, blue, magenta or cyan"},
     {"access_key", "^[^\\s/,\\p{C}]+$", "an access key ID holds no space, comma or slash"},
     {"region", "^[a-z0-9_-]{1,63}$", "write a region's code, such as eu-west-1"},
     {"endpoint_url", "^https?://[^\\s/@?#]+(/[^\\s?#]*)?$",

@@ -15,24 +15,6 @@ GPtrArray *connections_list(GError **error) {
     return file ? g_ptr_array_ref(file->connections) : NULL;
 }
 
-GStrv connections_names(void) {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autoptr(GPtrArray) saved = connections_list(NULL);
-    for (guint i = 0; saved && i < saved->len; i++) {
-        g_strv_builder_add(names, pairs_get(saved->pdata[i], "name"));
-    }
-    g_autoptr(AwsConfig) config = aws_config_load(NULL);
-    g_auto(GStrv) profiles = config ? aws_config_profile_names(config) : NULL;
-    for (char **profile = profiles; profile && *profile; profile++) {
-        g_autofree char *name = g_strconcat(CONNECTION_PROFILE_PREFIX, *profile, NULL);
-        g_strv_builder_add(names, name);
-    }
-    if (aws_environment_has_credentials()) {
-        g_strv_builder_add(names, CONNECTION_ENVIRONMENT);
-    }
-    return g_strv_builder_end(names);
-}
-
 static Pairs *find_or_explain(const ConnectionFile *file, const char *name, GError **error) {
     Pairs *values = connection_file_find(file, name);
     if (values == NULL) {
@@ -72,8 +54,25 @@ static bool is_complete(const Pairs *values, const Pairs *secrets) {
            !lacks(values, secrets, "kafka_user", "kafka_password");
 }
 
+/* systemd hands a service its credentials as files, here named CONNECTION.FIELD. */
+static void add_service_credentials(Pairs *values) {
+    const char *folder = g_getenv("CREDENTIALS_DIRECTORY");
+    const char *name = pairs_get(values, "name");
+    FIELDS_FOR_EACH (field, connection_fields) {
+        if (folder && name && field->type == FIELD_SECRET && !pairs_get(values, field->name)) {
+            g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, field->name);
+            g_autoptr(SecretText) secret = NULL;
+            if (g_file_get_contents(path, &secret, NULL, NULL)) {
+                secret[strcspn(secret, "\r\n")] = '\0';
+                pairs_add(values, field->name, secret);
+            }
+        }
+    }
+}
+
 Pairs *connections_read_secrets(const Pairs *values, GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) all = connection_tidy(values);
+    add_service_credentials(all);
     g_autoptr(Pairs) typed = connection_secrets(all);
     const char *id = pairs_get(values, CONNECTION_SECRET_ID);
     g_autoptr(Pairs) saved = id ? keyring_held(id) : NULL;
@@ -94,6 +93,16 @@ Pairs *connections_read_secrets(const Pairs *values, GCancellable *cancellable, 
         return NULL;
     }
     return connection_secrets(applying);
+}
+
+bool connections_hold_secrets(const Pairs *values, GError **error) {
+    g_autoptr(Pairs) tidy = connection_tidy(values);
+    g_autoptr(Pairs) secrets = connection_secrets(tidy);
+    if (!is_complete(tidy, secrets)) {
+        return fail(error, ERROR_USAGE, "the secret is required");
+    }
+    keyring_hold(pairs_get(values, CONNECTION_SECRET_ID), secrets);
+    return true;
 }
 
 /* Best effort: whatever is left stays on the list for the next change. */
@@ -259,7 +268,8 @@ void connections_isolate(void) {
     keyring_use_memory_only();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (g_regex_match_simple("^AWS_|_proxy$", *name, G_REGEX_CASELESS, 0)) {
+        if (g_regex_match_simple("^AWS_|_proxy$|^CREDENTIALS_DIRECTORY$", *name, G_REGEX_CASELESS,
+                                 0)) {
             g_unsetenv(*name);
         }
     }

@@ -76,9 +76,9 @@ static bool connect_client(Session *session, GError **error) {
         own_keys ? credential_provider_new("keys of its own", fetch_own_keys, session, NULL)
                  : credential_provider_new_chain(config, connection->profile, &settings);
     if (connection->role_arn) {
-        Role role = {.arn = connection->role_arn,
-                     .external_id = connection->external_id,
-                     .mfa_serial = connection->mfa_serial};
+        IamRole role = {.arn = connection->role_arn,
+                        .external_id = connection->external_id,
+                        .mfa_serial = connection->mfa_serial};
         provider = credential_provider_new_role(provider, &role, &settings);
     }
     session->client = aws_client_new(&settings, provider);

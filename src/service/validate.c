@@ -44,6 +44,16 @@ void check_advise(Check *check, const char *cause, const char *format, ...) {
     check->cause = cause;
 }
 
+char *check_describe(const Check *check) {
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%-9s %-12s %s%s%s", check_state_name(check->state), check->title,
+                    check->cause ? check->cause : "", check->cause ? ": " : "", check->detail);
+    if (check->fix) {
+        g_string_append_printf(text, "\n%-22s Fix: %s", "", check->fix);
+    }
+    return g_string_free(text, FALSE);
+}
+
 Checklist *checklist_copy(const Checklist *checklist) {
     Checklist *copy = g_memdup2(checklist, sizeof *checklist);
     for (Check *check = copy->checks; check < copy->checks + copy->count; check++) {
@@ -103,9 +113,10 @@ static void demand_some_proof(const Validation *validation) {
     Checklist *checklist = validation->checklist;
     if (validation->connection->type != CONNECTION_KAFKA && !validation->keys_accepted &&
         checklist_failure(checklist) == NULL) {
-        Check *reach = &checklist->checks[0];
-        check_conclude(reach, CHECK_FAILED, "%s, but not as S3, SQS or SNS would", reach->detail);
-        check_advise(reach, "wrong endpoint",
+        Check *check = &checklist->checks[checklist->count++];
+        *check = (Check){.name = "services", .title = "Services"};
+        check_conclude(check, CHECK_FAILED, "nothing answers as S3, SQS or SNS would");
+        check_advise(check, "wrong endpoint",
                      "Check the endpoint: it must be the API's address, not a web console's.");
     }
 }

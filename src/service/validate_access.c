@@ -47,7 +47,7 @@ static char *url_to_probe(const Validation *validation, GError **error) {
 }
 
 static void fail_to_reach(const Validation *validation, Check *check, const GError *error) {
-    check_fail(validation, check, error);
+    check_fail(check, error);
     const AwsSettings *settings = aws_client_settings(validation->client);
     g_autoptr(GPtrArray) codes = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (const AwsRegion *region = aws_regions; region->code; region++) {
@@ -130,7 +130,7 @@ void check_credentials(Validation *validation, Check *check) {
     g_autoptr(Credentials) keys =
         credential_provider_get(provider, validation->cancellable, &error);
     if (keys == NULL) {
-        check_fail(validation, check, error);
+        check_fail(check, error);
         return;
     }
     g_autofree char *expiry = keys->expires ? text_time(keys->expires) : NULL;

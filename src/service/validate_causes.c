@@ -85,10 +85,9 @@ static char *without_fix(const char *message) {
     return end ? g_strndup(message, (gsize)(end + 1 - message)) : g_strdup(message);
 }
 
-void check_fail(const Validation *validation, Check *check, const GError *error) {
+void check_fail(Check *check, const GError *error) {
     const Diagnosis *diagnosis = diagnose(error);
     g_autofree char *detail = without_fix(error->message);
     check_conclude(check, CHECK_FAILED, "%s", detail);
     check_advise(check, diagnosis->cause, "%s", diagnosis->fix);
-    validation->checklist->needs_secret |= keyring_trouble(error) != KEYRING_FINE;
 }

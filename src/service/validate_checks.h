@@ -18,7 +18,7 @@ typedef struct {
 void check_conclude(Check *check, CheckState state, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void check_advise(Check *check, const char *cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Fails the check, with the cause and the fix that follow from the error. */
-void check_fail(const Validation *validation, Check *check, const GError *error);
+void check_fail(Check *check, const GError *error);
 
 /* The bucket, queue or topic that the connection names for a service, or NULL. */
 const char *validation_resource(const Validation *validation, AwsService service);

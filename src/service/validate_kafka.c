@@ -82,7 +82,7 @@ void check_kafka(Validation *validation, Check *check) {
     g_autoptr(Pairs) properties =
         session_kafka_properties(validation->session, validation->cancellable, &error);
     if (properties == NULL) {
-        check_fail(validation, check, error);
+        check_fail(check, error);
         return;
     }
     Trouble trouble = {0};

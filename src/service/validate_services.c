@@ -64,7 +64,7 @@ void check_identity(Validation *validation, Check *check) {
         validation->keys_accepted = true;
         check_conclude(check, CHECK_PASSED, "%s", identity);
     } else if (is_about_keys(error) && !s3_accepts_keys(validation)) {
-        check_fail(validation, check, error);
+        check_fail(check, error);
     } else if (is_custom(validation, AWS_STS)) {
         check_conclude(check, CHECK_UNTESTED, "this server has no STS to tell it");
     } else {
@@ -86,7 +86,7 @@ static void judge_listing(Validation *validation, Check *check, AwsService servi
                        nouns[service]);
     } else if (is_about_keys(error) && !accepted_before &&
                !checklist_failure(validation->checklist)) {
-        check_fail(validation, check, error);
+        check_fail(check, error);
     } else if (is_custom(validation, service) && !error_is(error, ERROR_UNREACHABLE)) {
         check_conclude(check, CHECK_UNTESTED, "this server does not offer it (%s)",
                        *error_remote_code(error) ? error_remote_code(error) : "no fitting reply");
@@ -102,7 +102,7 @@ static void judge_resource(Validation *validation, Check *check, const char *act
         check_conclude(check, CHECK_PASSED, "%s works on %s", action, resource);
         return;
     }
-    check_fail(validation, check, error);
+    check_fail(check, error);
     if (text_equal(check->cause, "denied action")) {
         check_advise(check, check->cause, "Allow %s on %s to this identity.", action, resource);
     }

@@ -15,10 +15,10 @@ typedef struct {
     const char *external_id;
     const char *mfa_serial;
     const char *duration_seconds;
-} Role;
+} IamRole;
 
 /* Takes `source`, whose keys ask for the role. */
-CredentialProvider *credential_provider_new_role(CredentialProvider *source, const Role *role,
+CredentialProvider *credential_provider_new_role(CredentialProvider *source, const IamRole *role,
                                                  const AwsSettings *settings);
 
 /* Asks the operator for the code on an MFA device. It is called on whichever thread needs the role,

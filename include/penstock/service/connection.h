@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     char *name; /* NULL for an unsaved one */
     char *description;
-    char *colour; /* red, green, yellow, blue, magenta, cyan, or NULL */
+    char *colour; /* red, green, orange, yellow, blue, magenta, cyan, or NULL */
     bool read_only;
     int type;    /* ConnectionType */
     int sign_in; /* SignIn */

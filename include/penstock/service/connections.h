@@ -13,9 +13,14 @@
 
 /* The saved ones, by name. */
 GPtrArray *connections_list(GError **error);
-/* Every name that session_open_named() takes, for a picker: saved ones, then profiles, then the
- * environment if it holds credentials. A file that cannot be read adds none. */
+/* For showing: the saved ones, then the profiles, then the environment if it may hold credentials.
+ * A file that cannot be read adds none, and sets `problem`. Never NULL. */
+GPtrArray *connections_survey(GError **problem);
+/* Their names, each of which session_open_named() takes. */
 GStrv connections_names(void);
+/* The profiles, each with where its keys come from. */
+Pairs *connections_profiles(void);
+bool connections_is_saved_name(const char *name);
 /* The values of a profile or of the environment hold no "name". */
 Pairs *connections_get(const char *name, GError **error);
 
@@ -33,6 +38,9 @@ bool connections_remove(const char *name, GCancellable *cancellable, GError **er
 
 /* The secrets that were typed in, and those saved that they do not replace. */
 Pairs *connections_read_secrets(const Pairs *values, GCancellable *cancellable, GError **error);
+
+/* For a saved connection's values with secrets typed in: uses those until exit. */
+bool connections_hold_secrets(const Pairs *values, GError **error);
 
 /* For the demo, along with files_redirect(): secrets stay in memory, and ~/.aws, instance metadata
  * and the AWS_* and proxy variables are out of sight. Call it before any thread starts. */

@@ -15,7 +15,7 @@ typedef enum {
 const char *check_state_name(CheckState state);
 
 typedef struct {
-    const char *name; /* "reach", "clock", "credentials", "identity", "s3", "sqs", "sns", "kafka" */
+    const char *name;  /* "reach", "clock", "identity", "s3", ... */
     const char *title; /* for people */
     CheckState state;
     const char *cause; /* of a failure or a warning: "wrong secret". One of a fixed set, or NULL. */
@@ -23,14 +23,17 @@ typedef struct {
     char *fix; /* NULL when there is nothing to do */
 } Check;
 
+/* A finished check as a line of text, and a second for its fix. */
+char *check_describe(const Check *check);
+
 enum {
-    MOST_CHECKS = 8
+    MOST_CHECKS = 9
 };
 
 typedef struct {
     Check checks[MOST_CHECKS];
     size_t count;
-    bool needs_secret; /* it failed for want of a secret that the operator could type in */
+
 } Checklist;
 
 Checklist *checklist_copy(const Checklist *checklist);

@@ -36,8 +36,8 @@ static CredentialProvider *from_profile(const Chain *chain, const char *name, bo
     const Pairs *profile = aws_config_profile(chain->config, name);
     const char *token_file = web_setting(profile, "web_identity_token_file", use_variables);
     if (token_file) {
-        Role role = {.arn = web_setting(profile, "role_arn", use_variables),
-                     .session_name = web_setting(profile, "role_session_name", use_variables)};
+        IamRole role = {.arn = web_setting(profile, "role_arn", use_variables),
+                        .session_name = web_setting(profile, "role_session_name", use_variables)};
         return credential_provider_new_web_identity(token_file, &role, chain->settings);
     }
     if (pairs_get(profile, "sso_account_id") || pairs_get(profile, "sso_role_name")) {
@@ -102,9 +102,9 @@ static CredentialProvider *from_role(Chain *chain, const char *name) {
             name);
     }
     g_ptr_array_add(chain->visited, (char *)name);
-    Role role = {pairs_get(profile, "role_arn"), pairs_get(profile, "role_session_name"),
-                 pairs_get(profile, "external_id"), pairs_get(profile, "mfa_serial"),
-                 pairs_get(profile, "duration_seconds")};
+    IamRole role = {pairs_get(profile, "role_arn"), pairs_get(profile, "role_session_name"),
+                    pairs_get(profile, "external_id"), pairs_get(profile, "mfa_serial"),
+                    pairs_get(profile, "duration_seconds")};
     CredentialProvider *source = source_profile ? from_source_profile(chain, name, source_profile)
                                                 : from_named_source(profile, named_source);
     return credential_provider_new_role(source, &role, chain->settings);

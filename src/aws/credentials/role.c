@@ -21,7 +21,7 @@ AwsClient *source_sts_client(const AwsSettings *settings, CredentialProvider *so
     return aws_client_new(&own, source);
 }
 
-Pairs *source_role_form(const Role *role) {
+Pairs *source_role_form(const IamRole *role) {
     g_autofree char *made_up =
         g_strdup_printf("penstock-%" G_GINT64_FORMAT, g_get_real_time() / G_USEC_PER_SEC);
     return pairs_of("RoleArn", role->arn, "RoleSessionName",
@@ -67,7 +67,7 @@ static void assumer_free(void *data) {
     g_free(assumer);
 }
 
-CredentialProvider *credential_provider_new_role(CredentialProvider *source, const Role *role,
+CredentialProvider *credential_provider_new_role(CredentialProvider *source, const IamRole *role,
                                                  const AwsSettings *settings) {
     const char *slash = strrchr(role->arn, '/');
     g_autofree char *origin = g_strconcat(credential_provider_origin(source), ", then role ",

@@ -9,7 +9,8 @@ CredentialProvider *credential_provider_new_profile_keys(const char *profile);
 CredentialProvider *credential_provider_new_process(const char *command, const char *profile);
 CredentialProvider *credential_provider_new_sso(const AwsConfig *config, const char *profile,
                                                 const AwsSettings *settings);
-CredentialProvider *credential_provider_new_web_identity(const char *token_file, const Role *role,
+CredentialProvider *credential_provider_new_web_identity(const char *token_file,
+                                                         const IamRole *role,
                                                          const AwsSettings *settings);
 CredentialProvider *credential_provider_new_container(void);
 /* `last_resort` says that nothing asked for it, so that its absence means "no credentials". */
@@ -20,7 +21,7 @@ CredentialProvider *credential_provider_new_failing(const char *format, ...) G_G
 /* A client for a provider's own STS calls. Takes `source`, which may be NULL. */
 AwsClient *source_sts_client(const AwsSettings *settings, CredentialProvider *source);
 /* The parameters that every way of assuming a role has. */
-Pairs *source_role_form(const Role *role);
+Pairs *source_role_form(const IamRole *role);
 
 /* A small file's text, without the white space around it. */
 SecretText *source_read_file(const char *path, GError **error);

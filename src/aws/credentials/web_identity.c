@@ -30,7 +30,8 @@ static void web_identity_free(void *data) {
     g_free(identity);
 }
 
-CredentialProvider *credential_provider_new_web_identity(const char *token_file, const Role *role,
+CredentialProvider *credential_provider_new_web_identity(const char *token_file,
+                                                         const IamRole *role,
                                                          const AwsSettings *settings) {
     if (role->arn == NULL) {
         return credential_provider_new_failing(
