@@ -112,6 +112,8 @@ static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GE
         .body = call->body,
         .timeout_ms = CLAMP(time_left_ms(attempts), 1000, paces[call->pace].attempt_ms),
         .patient = call->pace == AWS_PACE_TRANSFER,
+        .bulky = call->stream,
+        .sent = call->sent,
     };
     attempts->client->requests++;
     return http_send(attempts->client->pool, &request, cancellable, error);

@@ -98,12 +98,15 @@ static bool add_part(S3Multipart *upload, AwsCall call, int number, GCancellable
     return true;
 }
 
-bool s3_multipart_put(S3Multipart *upload, int number, GBytes *body, GCancellable *cancellable,
-                      GError **error) {
+bool s3_multipart_put(S3Multipart *upload, int number, GBytes *body, ByteMeter meter,
+                      GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) headers = pairs_new();
     s3_add_crc32(headers, digest_crc32(0, g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
-    AwsCall call = {
-        .operation = "UploadPart", .headers = headers, .body = body, .unsigned_payload = true};
+    AwsCall call = {.operation = "UploadPart",
+                    .headers = headers,
+                    .body = body,
+                    .sent = meter,
+                    .unsigned_payload = true};
     return add_part(upload, call, number, cancellable, error);
 }
 

@@ -85,6 +85,11 @@ void s3_add_crc32(Pairs *headers, guint32 crc) {
 
 char *s3_put(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
              GCancellable *cancellable, GError **error) {
+    return s3_put_metered(client, object, body, headers, (ByteMeter){0}, cancellable, error);
+}
+
+char *s3_put_metered(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
+                     ByteMeter meter, GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) all = pairs_copy(headers);
     s3_add_crc32(all, digest_crc32(0, g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
     AwsCall call = {.operation = "PutObject",
@@ -92,6 +97,7 @@ char *s3_put(AwsClient *client, const S3Object *object, GBytes *body, const Pair
                     .headers = all,
                     .body = body,
                     .pace = AWS_PACE_TRANSFER,
+                    .sent = meter,
                     .unsigned_payload = true};
     g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
     return s3_confirmed_etag(reply, call.operation, object, error);

@@ -125,8 +125,12 @@ static bool print_version(const S3Version *version, void *data, G_GNUC_UNUSED GE
 
 static bool list(Lister *lister, const Location *place, GCancellable *cancellable, GError **error) {
     const ListFlags *flags = lister->flags;
-    FindQuery query = {flags->name, MAX(flags->min_size, 0), flags->max_size,
-                       MAX(flags->newer_than, 0), MAX(flags->older_than, 0), flags->max_size == 0};
+    FindQuery query = {flags->name,
+                       MAX(flags->min_size, 0),
+                       flags->max_size,
+                       MAX(flags->newer_than, 0),
+                       MAX(flags->older_than, 0),
+                       flags->max_size == 0};
     bool finds = flags->name || flags->min_size != FIELD_UNSET || flags->max_size != FIELD_UNSET ||
                  flags->newer_than != FIELD_UNSET || flags->older_than != FIELD_UNSET;
     if ((finds || flags->versions) && (lister->buckets || (finds && flags->versions))) {

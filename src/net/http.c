@@ -2,6 +2,11 @@
 
 #include "penstock/base/text.h"
 
+enum {
+    /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
+    BULK_BUFFER = 120 * 1024
+};
+
 struct HttpResponse {
     HttpPool *pool;
     Channel *channel;
@@ -9,6 +14,8 @@ struct HttpResponse {
     GBytes *request_body;
     gint64 timeout_ms;
     bool patient;
+    ByteMeter meter;
+    curl_off_t metered;
 
     int status;
     Pairs *headers;
@@ -119,11 +126,13 @@ static void perform(HttpResponse *response) {
     }
 }
 
-static curl_off_t bytes_moved(const HttpResponse *response) {
+static curl_off_t bytes_moved(HttpResponse *response) {
     curl_off_t sent = 0;
     curl_off_t received = 0;
     curl_easy_getinfo(response->channel->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
     curl_easy_getinfo(response->channel->easy, CURLINFO_SIZE_DOWNLOAD_T, &received);
+    byte_meter_add(&response->meter, sent - response->metered);
+    response->metered = sent;
     return sent + received;
 }
 
@@ -145,13 +154,14 @@ static bool has_more_than(const HttpResponse *response, size_t amount) {
 static bool drive(HttpResponse *response, Goal goal, size_t amount, GCancellable *cancellable) {
     struct curl_waitfd cancel = {g_cancellable_get_fd(cancellable), CURL_WAIT_POLLIN, 0};
     gint64 deadline = now_ms() + response->timeout_ms;
-    curl_off_t moved = bytes_moved(response);
+    curl_off_t moved = 0;
     bool reached = false;
     while (!g_cancellable_is_cancelled(cancellable)) {
         perform(response);
         reached = response->finished || goal(response, amount);
-        if (response->patient && bytes_moved(response) > moved) {
-            moved = bytes_moved(response);
+        curl_off_t before = moved;
+        moved = response->patient ? bytes_moved(response) : 0;
+        if (moved > before) {
             deadline = now_ms() + response->timeout_ms;
         }
         gint64 left = deadline - now_ms();
@@ -229,12 +239,15 @@ HttpResponse *http_send(HttpPool *pool, const HttpRequest *request, GCancellable
                                .channel = channel,
                                .timeout_ms = request->timeout_ms,
                                .patient = request->patient,
+                               .meter = request->sent,
                                .headers = pairs_new(),
                                .pending = g_string_new(NULL)};
     if (!set_headers(response, request->headers, error)) {
         return NULL;
     }
     set_method_and_body(response, request);
+    curl_easy_setopt(channel->easy, CURLOPT_BUFFERSIZE,
+                     request->bulky ? (long)BULK_BUFFER : (long)CURL_MAX_WRITE_SIZE);
     curl_easy_setopt(channel->easy, CURLOPT_URL, request->url);
     curl_easy_setopt(channel->easy, CURLOPT_ERRORBUFFER, response->detail);
     curl_easy_setopt(channel->easy, CURLOPT_HEADERFUNCTION, on_header);
@@ -255,6 +268,9 @@ HttpResponse *http_send(HttpPool *pool, const HttpRequest *request, GCancellable
 void http_response_free(HttpResponse *response) {
     if (response == NULL) {
         return;
+    }
+    if (response->status / 100 != 2) {
+        byte_meter_add(&response->meter, -response->metered);
     }
     Channel *channel = response->channel;
     curl_multi_remove_handle(channel->multi, channel->easy);

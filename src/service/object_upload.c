@@ -21,11 +21,8 @@ typedef struct {
 
 static bool send_part(void *data, GCancellable *cancellable, GError **error) {
     Part *part = data;
-    if (!s3_multipart_put(part->multipart, part->number, part->body, cancellable, error)) {
-        return false;
-    }
-    byte_meter_add(part->meter, (gint64)g_bytes_get_size(part->body));
-    return true;
+    return s3_multipart_put(part->multipart, part->number, part->body, *part->meter, cancellable,
+                            error);
 }
 
 static void part_free(void *data) {
@@ -114,9 +111,8 @@ char *object_upload(Session *session, Upload *upload, Reader *reader, GCancellab
     }
     if (first->length < first->capacity) {
         g_autoptr(GBytes) body = buffer_to_bytes(g_steal_pointer(&first));
-        char *etag = s3_put(client, &upload->object, body, upload->headers, cancellable, error);
-        byte_meter_add(&upload->meter, etag ? upload->size : 0);
-        return etag;
+        return s3_put_metered(client, &upload->object, body, upload->headers, upload->meter,
+                              cancellable, error);
     }
     g_autoptr(S3Multipart) multipart =
         s3_multipart_start(client, &upload->object, upload->headers, true, error);

@@ -59,6 +59,7 @@ typedef struct {
     const Pairs *headers; /* names in lower case */
     GBytes *body;
     AwsPace pace;
+    ByteMeter sent;        /* optional: follows the body on its way */
     bool harmless;         /* changes nothing, or only what the operator has confirmed */
     bool anonymous;        /* sent unsigned */
     bool unsigned_payload; /* S3: a checksum header already covers the body */

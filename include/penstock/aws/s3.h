@@ -69,6 +69,8 @@ AwsReply *s3_get(AwsClient *client, const S3Object *object, gint64 offset, gint6
  * x-amz-meta-*, if-none-match and the like. Returns the ETag. */
 char *s3_put(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
              GCancellable *cancellable, GError **error);
+char *s3_put_metered(AwsClient *client, const S3Object *object, GBytes *body, const Pairs *headers,
+                     ByteMeter meter, GCancellable *cancellable, GError **error);
 /* One request, for up to 5 GiB. Metadata and tags go along unless `headers` has a directive that
  * says otherwise. Returns the ETag. */
 char *s3_copy(AwsClient *client, const S3Object *source, const S3Object *target,

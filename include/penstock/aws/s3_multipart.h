@@ -20,8 +20,8 @@ void s3_multipart_free(S3Multipart *upload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(S3Multipart, s3_multipart_free)
 
 /* Parts are numbered from 1, and may be sent from several threads at once. */
-bool s3_multipart_put(S3Multipart *upload, int number, GBytes *body, GCancellable *cancellable,
-                      GError **error);
+bool s3_multipart_put(S3Multipart *upload, int number, GBytes *body, ByteMeter meter,
+                      GCancellable *cancellable, GError **error);
 bool s3_multipart_copy(S3Multipart *upload, int number, const S3Object *source, gint64 offset,
                        gint64 length, GCancellable *cancellable, GError **error);
 

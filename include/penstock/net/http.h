@@ -13,6 +13,18 @@ typedef struct {
     const char *ca_bundle; /* NULL trusts the system's authorities */
 } HttpSettings;
 
+/* Told of bytes as they move, from any thread. Those of a failed attempt are taken back. */
+typedef struct {
+    void (*add)(void *data, gint64 bytes);
+    void *data;
+} ByteMeter;
+
+static inline void byte_meter_add(const ByteMeter *meter, gint64 bytes) {
+    if (meter->add) {
+        meter->add(meter->data, bytes);
+    }
+}
+
 typedef struct {
     const char *method;
     const char *url; /* sent exactly as written */
@@ -20,6 +32,8 @@ typedef struct {
     GBytes *body;
     gint64 timeout_ms; /* for the response's headers, and again for each read of its body */
     bool patient;      /* any byte sent or received starts the timeout afresh */
+    bool bulky;        /* expect a long body in reply */
+    ByteMeter sent;    /* optional */
 } HttpRequest;
 
 /* Call once, before any thread starts. */

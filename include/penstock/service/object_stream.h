@@ -19,18 +19,6 @@ const char *object_reader_check(const Reader *reader);    /* see s3_checksum_nam
 /* As stream_copy(), without a buffer in between. */
 bool object_reader_drain(Reader *reader, Writer *writer, GCancellable *cancellable, GError **error);
 
-/* Told of bytes that have arrived, from any thread. */
-typedef struct {
-    void (*add)(void *data, gint64 bytes);
-    void *data;
-} ByteMeter;
-
-static inline void byte_meter_add(const ByteMeter *meter, gint64 bytes) {
-    if (meter->add) {
-        meter->add(meter->data, bytes);
-    }
-}
-
 typedef struct {
     S3Object object;
     const Pairs *headers; /* content-type, x-amz-meta-*, if-none-match and the like; or NULL */
