@@ -1,0 +1,2 @@
+scheme=https
+source "$bench/workloads/download-small.sh"

@@ -1,0 +1,2 @@
+scheme=https
+source "$bench/workloads/upload-small.sh"
