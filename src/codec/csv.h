@@ -1,5 +1,6 @@
 /* Splitting CSV text into rows. Cells point into the text, and a row keeps its place and its raw
- * form, so that a bad one can be reported, kept and stepped over. */
+ * form, so that a bad one can be reported, kept and stepped over. libcsv gives neither, and alone
+ * takes as long as a whole flow does with this. */
 #pragma once
 
 #include "table.h"

@@ -66,7 +66,7 @@ static void note_cells(Fit *fit, const Row *row) {
         const Cell *cell = &row->cells[i];
         const char *after = cell->text + cell->size;
         fit->typed |= (cell_is_number(cell) && !memchr(cell->text, ':', cell->size)) ||
-                      (cell->size > 0 && *after == '"');
+                      cell->quoted;
         /* The names in a header may hold anything. */
         if (fit->rows > 0 && i + 1 < row->count) {
             const Cell *next = cell + 1;

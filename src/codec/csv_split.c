@@ -85,7 +85,7 @@ static CellResult read_quoted(CsvSplitter *splitter, Scan *scan, const char *sta
         scan->doubled |= *at == '"';
         at += *at == '"' ? 2 : 1;
     }
-    *cell = (Cell){start, (size_t)(at - start), CELL_PLAIN};
+    *cell = (Cell){start, (size_t)(at - start), .quoted = true};
     scan->at = skip_padding(splitter, at + 1);
     if (scan->seen & ESCAPED) {
         splitter->lines += count_line_ends(start, at);
@@ -103,7 +103,7 @@ static inline void read_bare(const CsvSplitter *splitter, Scan *scan, Cell *cell
                         scan->end)) {
         scan->seen |= splitter->classes[(guchar)*at++];
     }
-    *cell = (Cell){scan->at, (size_t)(at - scan->at), CELL_PLAIN};
+    *cell = (Cell){scan->at, (size_t)(at - scan->at), .quoted = false};
     scan->at = at;
 }
 
@@ -111,13 +111,14 @@ static void undouble_quotes(CsvSplitter *splitter) {
     Row *row = &splitter->row;
     char *out = g_string_set_size(splitter->unquoted, row->raw_size)->str;
     for (Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-        if (cell->kind == CELL_TEXT && cell->text > row->raw && cell->text[-1] == '"') {
+        if (cell->kind == CELL_TEXT && cell->quoted) {
             char *start = out;
             for (const char *at = cell->text; at < cell->text + cell->size; at++) {
                 *out++ = *at;
                 at += *at == '"';
             }
-            *cell = (Cell){start, (size_t)(out - start), CELL_TEXT};
+            cell->text = start;
+            cell->size = (size_t)(out - start);
         }
     }
 }
@@ -139,7 +140,7 @@ static bool end_bad_row(CsvSplitter *splitter, Scan *scan, const char *problem) 
     while (scan->at < scan->end && *scan->at != '\n' && *scan->at != '\r') {
         scan->at++;
     }
-    row->cells[0] = (Cell){row->raw, (size_t)(scan->at - row->raw), CELL_TEXT};
+    row->cells[0] = (Cell){row->raw, (size_t)(scan->at - row->raw), .kind = CELL_TEXT};
     row->count = 1;
     row->problem = problem;
     splitter->lines = 1;
@@ -184,8 +185,8 @@ bool csv_split(CsvSplitter *splitter, const char *text, const char *end, bool en
     if (!end_row(splitter, &scan)) {
         return false;
     }
-    if ((seen & UNCHECKED) && !g_utf8_validate_len(text, row->raw_size, NULL)) {
-        row->problem = NOT_UTF8;
+    if (seen & UNCHECKED) {
+        row->problem = text_problem(text, row->raw_size);
     }
     if (scan.doubled) {
         undouble_quotes(splitter);

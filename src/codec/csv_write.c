@@ -24,7 +24,7 @@ static bool is_formula(const Cell *cell) {
 }
 
 static void append_cell(CsvWriter *writer, const Cell *cell, bool alone) {
-    bool quoted = alone && (cell->size == 0 || strpbrk(cell->text, " :^~"));
+    bool quoted = *cell->text == ' ' || (alone && (cell->size == 0 || strpbrk(cell->text, " :^~")));
     for (size_t i = 0; i < cell->size; i++) {
         quoted |= writer->quoted[(guchar)cell->text[i]];
     }

@@ -144,12 +144,12 @@ static bool load_row(Input *input, Row *row, GError **error) {
         return false;
     }
     for (size_t i = 0; i < row->count; i++) {
-        row->cells[i] = (Cell){"", 0, CELL_TEXT};
+        row->cells[i] = (Cell){"", 0, .kind = CELL_TEXT};
     }
     for (const char *end = input->at + size; input->at < end;) {
         Stored stored;
         memcpy(&stored, input->at, sizeof stored);
-        row->cells[stored.column] = (Cell){input->at + sizeof stored, stored.size, stored.kind};
+        row->cells[stored.column] = (Cell){input->at + sizeof stored, stored.size, .kind = stored.kind};
         input->at += sizeof stored + stored.size + 1;
     }
     return true;
@@ -160,7 +160,7 @@ bool grid_visit(Grid *grid, bool with_header, RowVisitor visit, void *data,
     g_autofree Cell *cells = g_new(Cell, grid->names->len);
     Row row = {.cells = cells, .count = grid->names->len};
     for (size_t i = 0; i < row.count; i++) {
-        cells[i] = (Cell){grid->names->pdata[i], strlen(grid->names->pdata[i]), CELL_TEXT};
+        cells[i] = (Cell){grid->names->pdata[i], strlen(grid->names->pdata[i]), .kind = CELL_TEXT};
     }
     bool going = !with_header || !grid->has_names || visit(&row, true, data, error);
     g_autoptr(Reader) reader = spool_reader(grid->rows);

@@ -107,13 +107,16 @@ static bool fail_at(Walk *walk, const char *at, GError **error) {
     if (at == input->end) {
         return reading_fail(walk->reading, line, error, "the JSON is cut off");
     }
+    if (*at == '\0') {
+        return reading_fail(walk->reading, line, error, "%s", text_problem(at, 1));
+    }
+    if (walk->scan.too_deep) {
+        return reading_fail(walk->reading, line, error,
+                            "nesting deeper than the limit of %d levels", JSON_MAX_DEPTH);
+    }
     g_autofree char *shown = text_escape(at, (gssize)MIN(strcspn(at, "\r\n"), 20));
-    return reading_fail(walk->reading, line, error, "%s%s",
-                        *at == '\0' ? NOT_UTF8
-                        : *at == '[' || *at == '{'
-                            ? "not valid JSON, or nested past the limit of 256 levels, at "
-                            : "not valid JSON at ",
-                        *at == '\n' || *at == '\r' ? "the end of the line" : shown);
+    return reading_fail(walk->reading, line, error, "not valid JSON at %s",
+                        *shown ? shown : "the end of the line");
 }
 
 static bool need_value(Walk *walk, GError **error) {
@@ -126,8 +129,9 @@ static bool emit_scanned(Walk *walk, GError **error) {
     size_t size = (size_t)(walk->scan.stop - text);
     gint64 line = walk->line;
     pass_value(walk);
-    if (walk->scan.wide && !g_utf8_validate_len(text, size, NULL)) {
-        return reading_emit_bad(walk->reading, text, size, line, NOT_UTF8, error);
+    const char *problem = walk->scan.wide ? text_problem(text, size) : NULL;
+    if (problem) {
+        return reading_emit_bad(walk->reading, text, size, line, problem, error);
     }
     if (!walk->scan.spaced) {
         return reading_emit(walk->reading, text, size, line, error);
@@ -222,10 +226,13 @@ static bool select_records(Walk *walk, GError **error) {
     }
     g_autoptr(Json) document = json_parse(walk->input->at, walk->scan.stop - walk->input->at, NULL);
     if (document == NULL) {
-        return reading_fail(walk->reading, line, error, NOT_UTF8);
+        return reading_fail(walk->reading, line, error, "%s", text_problem(walk->input->at, (size_t)(walk->scan.stop - walk->input->at)));
     }
     pass_value(walk);
-    g_autoptr(GPtrArray) matches = json_path_select(walk->path, document);
+    g_autoptr(GPtrArray) matches = json_path_try_select(walk->path, document, error);
+    if (matches == NULL) {
+        return false;
+    }
     walk->found = matches->len > 0;
     bool going = true;
     if (matches->len == 1 && json_type(matches->pdata[0]) == JSON_ARRAY) {

@@ -94,6 +94,7 @@ static inline const char *skip_name(JsonScan *scan, const char *at) {
 
 static const char *skip_container(JsonScan *scan, const char *at, int depth) {
     if (depth > JSON_MAX_DEPTH) {
+        scan->too_deep = true;
         return refuse(scan, at);
     }
     char closer = *at == '{' ? '}' : ']';
@@ -141,14 +142,13 @@ ScanResult json_scan(const char *text, const char *end, bool ended, JsonScan *sc
 
 void json_squeeze(GString *out, const char *text, const char *end) {
     char *to = g_string_set_size(out, (gsize)(end - text))->str;
-    JsonScan unused;
+    JsonScan unused = {0};
     for (const char *at = text; at < end;) {
         if (*at == '"') {
-            unused.wide = false;
             const char *after = skip_string(&unused, at);
             to = mempcpy(to, at, (size_t)(after - at));
             at = after;
-        } else if (json_is_space(*at++) == false) {
+        } else if (!json_is_space(*at++)) {
             *to++ = at[-1];
         }
     }

@@ -14,6 +14,7 @@ typedef struct {
     const char *stop; /* after the value, or where it went wrong */
     bool spaced;      /* it is not compact */
     bool wide;        /* it holds bytes outside ASCII, which are not checked */
+    bool too_deep;
 } JsonScan;
 
 /* A NUL stands at `end`. A number that reaches `end` is whole only if the text has `ended`. */

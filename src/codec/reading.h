@@ -6,8 +6,6 @@
 
 #include "penstock/codec/records.h"
 
-#define NOT_UTF8 "it is not UTF-8 text; set `encoding` to the file's charset, such as windows-1252"
-
 typedef struct {
     const ReadOptions *options;
     RecordHandler handle;
@@ -26,6 +24,9 @@ bool reading_fail(const Reading *reading, gint64 line, GError **error, const cha
     G_GNUC_PRINTF(4, 5);
 /* The same if a record of `size` bytes is past the limit; otherwise true. */
 bool reading_check_size(const Reading *reading, gint64 line, size_t size, GError **error);
+
+/* Why it is not text; NULL when it is. */
+const char *text_problem(const char *text, size_t size);
 
 bool csv_read(Reading *reading, Input *input, GError **error);
 bool json_read(Reading *reading, Input *input, GError **error);

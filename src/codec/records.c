@@ -43,6 +43,16 @@ bool reading_check_size(const Reading *reading, gint64 line, size_t size, GError
                             : "");
 }
 
+const char *text_problem(const char *text, size_t size) {
+    const char *stop = NULL;
+    if (g_utf8_validate_len(text, size, &stop)) {
+        return NULL;
+    }
+    return *stop == '\0'
+               ? "it holds a NUL byte, so it is not text, or else needs `encoding` set to UTF-16LE"
+               : "it is not UTF-8 text; set `encoding` to the file's charset, such as windows-1252";
+}
+
 static bool lines_read(Reading *reading, Input *input, GError **error) {
     for (gint64 line = 1;; line++) {
         size_t length = 0;
@@ -56,10 +66,10 @@ static bool lines_read(Reading *reading, Input *input, GError **error) {
         }
         const char *text = input->at;
         input->at += with_end;
+        const char *problem = text_problem(text, length);
         if (strspn(text, " \t") < length &&
-            !(g_utf8_validate_len(text, length, NULL)
-                  ? reading_emit(reading, text, length, line, error)
-                  : reading_emit_bad(reading, text, length, line, NOT_UTF8, error))) {
+            !(problem ? reading_emit_bad(reading, text, length, line, problem, error)
+                      : reading_emit(reading, text, length, line, error))) {
             return false;
         }
     }

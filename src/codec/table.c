@@ -17,6 +17,7 @@ struct Table {
     GPtrArray *sample; /* the first rows, until the header is known; then NULL */
     size_t sample_size;
     Row *header;
+    bool spaced; /* the header has a space after each delimiter, so the rows will too */
     size_t width; /* the cells that a row must have, or is padded to */
     GArray *columns;
     size_t keys_size;
@@ -44,7 +45,8 @@ static Row *copy_row(const Row *row, size_t *size) {
     copy->cells = (Cell *)(copy + 1);
     char *text = (char *)(copy->cells + row->count);
     for (size_t i = 0; i < row->count; i++) {
-        copy->cells[i] = (Cell){text, row->cells[i].size, row->cells[i].kind};
+        copy->cells[i] = row->cells[i];
+        copy->cells[i].text = text;
         text = mempcpy(text, row->cells[i].text, row->cells[i].size);
     }
     copy->raw = row->raw ? memcpy(text, row->raw, row->raw_size) : NULL;
@@ -113,6 +115,10 @@ static void add_unnamed_column(Table *table) {
     add_column(table, claim_name(table, name), false);
 }
 
+static bool is_spaced(const Cell *cell) {
+    return !cell->quoted && cell->size > 0 && *cell->text == ' ';
+}
+
 static void name_columns(Table *table) {
     const Row *header = table->header;
     /* Real names first, so that a made-up one never displaces them. */
@@ -131,6 +137,10 @@ static void name_columns(Table *table) {
         g_free(names[i]);
     }
     table->width = row_extent(header);
+    table->spaced = !table->sparse && table->width > 1;
+    for (size_t i = 1; i < table->width; i++) {
+        table->spaced &= is_spaced(&header->cells[i]);
+    }
 }
 
 static char *put_cell(Table *table, char *out, const Cell *cell) {
@@ -152,7 +162,7 @@ static char *put_cell(Table *table, char *out, const Cell *cell) {
 /* Leaves the row in `out`, as an object or an array. This is the inner loop of every CSV flow,
  * hence one reservation and bare pointers. */
 static void print_row(Table *table, const Row *row, size_t count, bool as_object) {
-    static const Cell empty = {"", 0, CELL_PLAIN};
+    static const Cell empty = {.text = ""};
     g_string_set_size(table->out, text_size_of(row) + table->keys_size + 3 * count + 2);
     char *out = table->out->str;
     *out++ = as_object ? '{' : '[';
@@ -213,6 +223,12 @@ static bool emit_row(Table *table, const Row *row, size_t extent, GError **error
     } else {
         while (table->columns->len < extent) {
             add_unnamed_column(table);
+        }
+        for (Cell *cell = row->cells + 1; table->spaced && cell < row->cells + row->count; cell++) {
+            if (is_spaced(cell)) {
+                cell->text++;
+                cell->size--;
+            }
         }
         print_row(table, row, MAX(extent, table->width), true);
     }

@@ -18,6 +18,7 @@ typedef struct {
     const char *text;
     size_t size;
     CellKind kind;
+    bool quoted;
 } Cell;
 
 typedef struct {

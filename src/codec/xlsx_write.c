@@ -96,7 +96,7 @@ static bool write_header(XlsxWriter *writer, GError **error) {
         const char *name = writer->header->pdata[i];
         double width = (double)CLAMP(g_utf8_strlen(name, -1) + 2, NARROWEST, WIDEST);
         worksheet_set_column(writer->sheet, (lxw_col_t)i, (lxw_col_t)i, width, NULL);
-        Cell cell = {name, strlen(name), CELL_TEXT};
+        Cell cell = {name, strlen(name), .kind = CELL_TEXT};
         if (!check(write_cell(writer, (lxw_col_t)i, &cell, writer->bold), error)) {
             return false;
         }
