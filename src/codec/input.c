@@ -50,7 +50,9 @@ bool input_more(Input *input, GError **error) {
     }
     size_t kept = input_size(input);
     bool was_full = input->end == input->buffer + input->capacity;
-    memmove(input->buffer, input->at, kept);
+    if (input->at > input->buffer) {
+        memmove(input->buffer, input->at, kept);
+    }
     size_t wanted = MAX(kept + MIN(kept, LARGEST_STEP), was_full ? FULL_CAPACITY : 0);
     if (wanted > input->capacity) {
         input->capacity = wanted;

@@ -272,7 +272,7 @@ bool table_finish(Table *table, GError **error) {
 
 bool table_add(Table *table, const Row *row, GError **error) {
     size_t extent = row_extent(row);
-    if (extent == 0) {
+    if (extent == 0 && row->problem == NULL) {
         return true;
     }
     if (table->sample == NULL) {

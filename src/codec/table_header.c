@@ -76,7 +76,7 @@ typedef struct {
 static bool is_header(const GPtrArray *rows, guint index, const Above *above) {
     const Row *row = rows->pdata[index];
     size_t extent = row_extent(row);
-    if (count_filled(row) <= above->filled || (above->filled > 1 && extent <= above->extent)) {
+    if (count_filled(row) <= above->filled || extent <= above->extent) {
         return false;
     }
     guint below = rows->len - index - 1;
@@ -84,12 +84,12 @@ static bool is_header(const GPtrArray *rows, guint index, const Above *above) {
     bool contrast = false;
     for (guint i = index + 1; i < rows->len; i++) {
         const Row *other = rows->pdata[i];
-        fitting += row_extent(other) <= extent && count_filled(other) > above->filled;
+        fitting += row_extent(other) > above->extent && (row_extent(other) <= extent || above->gap);
         contrast |= has_number_under_name(row, other);
     }
     bool lone_cells = above->filled == 1;
     /* "Smith, John" under "name" is one column with its quotes forgotten. */
-    bool prose = row->cells[1].size > 0 && row->cells[1].text[0] == ' ';
+    bool prose = row->count > 1 && row->cells[1].size > 0 && row->cells[1].text[0] == ' ';
     bool evidence = above->gap || contrast || (lone_cells && !prose);
     return could_be_names(row, lone_cells || above->gap) && evidence &&
            (below > 0 ? 2 * fitting >= below : above->gap);

@@ -220,9 +220,6 @@ bool xml_read(Reading *reading, Input *input, GError **error) {
     walk->wanted = split_path(options->records);
     walk->record_depth = -1;
     walk->out = g_string_new(NULL);
-    /* An empty line before the declaration is common, though XML forbids it. */
-    size_t spaces = strspn(input->at, " \t\r\n");
-    input->at += g_str_has_prefix(input->at + spaces, "<?xml") ? spaces : 0;
     bool converted = reading->facts.encoding || !text_is_empty(options->encoding);
     return xml_stream(&input->reader, converted, &handlers, walk, reading->cancellable, error) &&
            (walk->found || !walk->has_content ||

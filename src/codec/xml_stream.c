@@ -110,9 +110,16 @@ static void ignore_message(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *f
 
 static void feed(Stream *stream, Reader *source, GCancellable *cancellable) {
     g_autofree char *chunk = g_malloc(CHUNK_SIZE);
+    bool started = false;
     for (gssize size = 1; size > 0 && stream->error == NULL;) {
         size = reader_read(source, chunk, CHUNK_SIZE, cancellable, &stream->error);
-        if (size >= 0 && xmlParseChunk(stream->parser, chunk, (int)size, size == 0) != 0 &&
+        /* An empty line before the declaration is common, though XML forbids it. */
+        gssize skipped = 0;
+        for (; !started && skipped < size && g_ascii_isspace(chunk[skipped]); skipped++) {
+            stream->parser->input->line += chunk[skipped] == '\n';
+        }
+        started |= skipped < size;
+        if (size >= 0 && xmlParseChunk(stream->parser, chunk + skipped, (int)(size - skipped), size == 0) != 0 &&
             stream->error == NULL && (stream->parser->disableSAX || !stream->parser->wellFormed)) {
             fail(&stream->error, ERROR_INVALID,
                  "line %d: the XML is not in the charset that it claims; set `encoding`",

@@ -24,6 +24,7 @@ typedef struct {
     Zip *zip;
     struct archive *archive;
     gint64 offset;
+    gint64 left; /* of the entry, by its header */
     char block[BLOCK_SIZE];
 } Cursor;
 
@@ -65,6 +66,12 @@ static gssize read_entry(Reader *reader, void *buffer, size_t size,
         fail_damaged(cursor->archive, error);
         return -1;
     }
+    /* libarchive reads an entry that claims to be a link or a folder as an empty one. */
+    if (count == 0 && cursor->left > 0) {
+        fail(error, ERROR_INVALID, "the ZIP file is damaged, or holds a link in place of a file");
+        return -1;
+    }
+    cursor->left -= count;
     zip->unpacked += count;
     return check_unpacked_size(zip->unpacked, spool_size(zip->spool), error) ? count : -1;
 }
@@ -170,6 +177,7 @@ Reader *zip_open(Zip *zip, const char *name, GError **error) {
             fail_damaged(archive, error);
             return NULL;
         }
+        ((Cursor *)reader)->left = archive_entry_filetype(entry) == AE_IFREG ? archive_entry_size(entry) : G_MAXINT64;
     }
     return g_steal_pointer(&reader);
 }

@@ -89,7 +89,7 @@ static const char *seen_in_bucket(const Server *server, const char *key, GBytes 
     S3Object object = {.bucket = "previews", .key = key};
     MUST(keep_text(s3_put(server->client, &object, content, NULL, NULL, &must)));
     g_autoptr(Session) session = NULL;
-    MUST(session = @SESSION@);
+    MUST(session = session_open_named("environment", NULL, &must));
     Preview *preview = NULL;
     MUST(preview = preview_object(session, &object, NULL, NULL, &must));
     assert_int_equal(preview->size, g_bytes_get_size(content));

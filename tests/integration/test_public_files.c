@@ -4,6 +4,8 @@
 
 #include <glob.h>
 
+#define CELLS_SCRIPT "tests/integration/workbook_cells.py"
+
 static Json *read_file(const char *path, ReadOptions options) {
     g_autoptr(Reader) reader = reader_new_bytes(file_bytes(path));
     Json *records = NULL;
@@ -47,6 +49,11 @@ static bool same_cell(const Json *ours, const Json *theirs) {
 static void compare_workbook(const char *path, const char *expected) {
     g_autoptr(Json) ours = read_file(path, (ReadOptions){READ_EXCEL, .no_header = true});
     g_autoptr(Json) theirs = json_parse(expected, -1, NULL);
+    /* openpyxl finds no sheet in strict Open XML. */
+    if (g_str_has_suffix(path, "/strict_iso_paths.xlsx")) {
+        assert_string_equal(json_string(json_at(json_at(ours, 1), 0)), "150-031260-001_B");
+        return;
+    }
     const Json *their_row = json_first(theirs);
     JSON_FOR_EACH (row, ours) {
         const Json *their_cell = json_first(their_row);
@@ -64,17 +71,16 @@ static void compare_workbook(const char *path, const char *expected) {
 }
 
 TEST(public_workbooks_read_as_openpyxl_reads_them) {
-    glob_t files = {.gl_offs = 3};
-    glob(format_text("%s/*.xlsx", public_data("xlsx-calamine")), GLOB_DOOFFS, NULL, &files);
-    glob(format_text("%s/*.xlsx", public_data("xlsx-readxl")), GLOB_DOOFFS | GLOB_APPEND, NULL, &files);
-    const char **command = (const char **)files.gl_pathv;
-    command[0] = fetched_program("python");
-    command[1] = "tests/integration/workbook_cells.py";
-    command[2] = "values";
-    g_auto(GStrv) expected = g_strsplit(expect_status(0, run_program(command, NULL)).out, "\n", -1);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, fetched_program("python"), CELLS_SCRIPT, "values", NULL);
+    glob_t files;
+    glob(format_text("{%s,%s}/*.xlsx", public_data("xlsx-calamine"), public_data("xlsx-readxl")), GLOB_BRACE, NULL, &files);
+    g_strv_builder_addv(words, (const char **)files.gl_pathv);
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    g_auto(GStrv) expected = g_strsplit(expect_status(0, run_program((const char **)command, NULL)).out, "\n", -1);
     assert_int_equal(files.gl_pathc, 26);
     for (size_t i = 0; i < files.gl_pathc; i++) {
-        compare_workbook(command[files.gl_offs + i], expected[i]);
+        compare_workbook(files.gl_pathv[i], expected[i]);
     }
     globfree(&files);
 }
@@ -89,7 +95,7 @@ TEST(openpyxl_opens_our_workbooks) {
                            "{'type':'encode','format':'excel'},{'type':'file.write','path':'%s'}]}",
                            input, output).clean);
     Outcome opened = run_program(
-        ARGUMENTS(fetched_program("python"), "tests/integration/workbook_cells.py", "cells", output), NULL);
+        ARGUMENTS(fetched_program("python"), CELLS_SCRIPT, "cells", output), NULL);
     assert_string_equal(expect_status(0, opened).out,
                         json_text("[['id', 'f', 't', 'n', 'ok'], "
                                   "['12345678901234567890', '=1+1', '<r>x</r>', -19.9], "

@@ -29,7 +29,7 @@ GBytes *join_bytes(GBytes *first, GBytes *second) {
 const char *scratch_bytes(const char *name, GBytes *bytes) {
     const char *path = scratch_file(name, "");
     MUST(g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                                  G_FILE_SET_CONTENTS_NONE, 0600, &must));
+                                  G_FILE_SET_CONTENTS_CONSISTENT, 0600, &must));
     return path;
 }
 

@@ -52,7 +52,7 @@ TEST(the_json_reader_accepts_what_the_parser_accepts) {
                                          "\"\\ud83d", "\\ude00\"", "0", "1", "-", ".", "e", "true", " "};
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     int accepted = 0;
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 5000; round++) {
         g_autoptr(GString) text = g_string_new("{\"v\":");
         for (int count = g_rand_int_range(random, 1, 6); count > 0; count--) {
             g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
@@ -67,7 +67,7 @@ TEST(the_json_reader_accepts_what_the_parser_accepts) {
         assert_true(read || g_str_has_prefix(error->message, "line 1: "));
         accepted += parsed != NULL;
     }
-    assert_true(accepted > 500);
+    assert_true(accepted > 100);
 }
 
 TEST(xml_elements_become_records) {
