@@ -65,8 +65,8 @@ static void note_cells(Fit *fit, const Row *row) {
     for (size_t i = 0; row->count > 1 && i < row->count; i++) {
         const Cell *cell = &row->cells[i];
         const char *after = cell->text + cell->size;
-        fit->typed |= (cell_is_number(cell) && !memchr(cell->text, ':', cell->size)) ||
-                      cell->quoted;
+        fit->typed |=
+            (cell_is_number(cell) && !memchr(cell->text, ':', cell->size)) || cell->quoted;
         /* The names in a header may hold anything. */
         if (fit->rows > 0 && i + 1 < row->count) {
             const Cell *next = cell + 1;

@@ -170,9 +170,9 @@ static bool finish_content(Encoder *encoder, GCancellable *cancellable, GError *
 }
 
 char *file_name_stem(const char *name) {
-    static const char *const extensions[] = {
-        ".gz",   ".gzip", ".zip",  ".zz",    ".zlib",   ".z",   ".csv", ".tsv", ".txt",
-        ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson", ".xml", ".log", ".dat"};
+    static const char *const extensions[] = {".gz",    ".gzip",   ".zip", ".zz",   ".zlib", ".z",
+                                             ".csv",   ".tsv",    ".txt", ".xlsx", ".xlsm", ".json",
+                                             ".jsonl", ".ndjson", ".xml", ".log",  ".dat"};
     char *stem = g_strdup(name);
     for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
         char *dot = strrchr(stem, '.');

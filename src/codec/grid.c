@@ -52,7 +52,8 @@ static guint find_column(Grid *grid, const char *name, guint position) {
     if (number == 0) {
         g_ptr_array_add(grid->names, g_strdup(name));
         number = grid->names->len;
-        g_hash_table_insert(grid->columns, grid->names->pdata[number - 1], GUINT_TO_POINTER(number));
+        g_hash_table_insert(grid->columns, grid->names->pdata[number - 1],
+                            GUINT_TO_POINTER(number));
         g_array_set_size(grid->last_use, number);
     }
     return number - 1;
@@ -149,7 +150,8 @@ static bool load_row(Input *input, Row *row, GError **error) {
     for (const char *end = input->at + size; input->at < end;) {
         Stored stored;
         memcpy(&stored, input->at, sizeof stored);
-        row->cells[stored.column] = (Cell){input->at + sizeof stored, stored.size, .kind = stored.kind};
+        row->cells[stored.column] =
+            (Cell){input->at + sizeof stored, stored.size, .kind = stored.kind};
         input->at += sizeof stored + stored.size + 1;
     }
     return true;

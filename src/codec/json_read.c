@@ -226,7 +226,9 @@ static bool select_records(Walk *walk, GError **error) {
     }
     g_autoptr(Json) document = json_parse(walk->input->at, walk->scan.stop - walk->input->at, NULL);
     if (document == NULL) {
-        return reading_fail(walk->reading, line, error, "%s", text_problem(walk->input->at, (size_t)(walk->scan.stop - walk->input->at)));
+        return reading_fail(
+            walk->reading, line, error, "%s",
+            text_problem(walk->input->at, (size_t)(walk->scan.stop - walk->input->at)));
     }
     pass_value(walk);
     g_autoptr(GPtrArray) matches = json_path_try_select(walk->path, document, error);

@@ -111,8 +111,7 @@ static void free_writer(Writer *writer) {
 
 Writer *spool_writer(Spool *spool) {
     SpoolWriter *self = g_new(SpoolWriter, 1);
-    *self =
-        (SpoolWriter){{.write = write_spool, .free = free_writer}, spool_ref(spool)};
+    *self = (SpoolWriter){{.write = write_spool, .free = free_writer}, spool_ref(spool)};
     return &self->writer;
 }
 

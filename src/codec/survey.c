@@ -5,7 +5,8 @@
 
 bool survey_file(Reader *source, const char *encoding, size_t limit, Survey *survey,
                  GCancellable *cancellable, GError **error) {
-    *survey = (Survey){.sheets = g_ptr_array_new_with_free_func(g_free), .start = g_string_new(NULL)};
+    *survey =
+        (Survey){.sheets = g_ptr_array_new_with_free_func(g_free), .start = g_string_new(NULL)};
     g_autoptr(Content) content = content_open(source, cancellable, error);
     if (content == NULL) {
         return false;

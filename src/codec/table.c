@@ -17,7 +17,7 @@ struct Table {
     GPtrArray *sample; /* the first rows, until the header is known; then NULL */
     size_t sample_size;
     Row *header;
-    bool spaced; /* the header has a space after each delimiter, so the rows will too */
+    bool spaced;  /* the header has a space after each delimiter, so the rows will too */
     size_t width; /* the cells that a row must have, or is padded to */
     GArray *columns;
     size_t keys_size;

@@ -16,7 +16,7 @@ typedef enum {
     SHOWN_AS_DATE_TIME,
     SHOWN_AS_TIME,
     SHOWN_AS_DURATION,
-    SHOWN_PADDED, /* with leading zeros, as a postcode is */
+    SHOWN_PADDED,      /* with leading zeros, as a postcode is */
     SHOWN_WITH_PLACES, /* see xlsx_decimal_code() */
 } NumberKind;
 

@@ -151,8 +151,7 @@ CellKind xlsx_append_number(GString *out, const char *stored, NumberStyle style,
         return CELL_TEXT;
     }
     if (style.kind == SHOWN_PADDED && integer && digits == stored) {
-        g_string_append_printf(out, "%.*s%s", MAX(style.digits - (int)length, 0), ZEROS,
-                               stored);
+        g_string_append_printf(out, "%.*s%s", MAX(style.digits - (int)length, 0), ZEROS, stored);
         return CELL_PLAIN;
     }
     if (style.kind >= SHOWN_AS_DATE && style.kind <= SHOWN_AS_DURATION && value >= 0 &&

@@ -76,7 +76,8 @@ static lxw_error write_cell(XlsxWriter *writer, lxw_col_t column, const Cell *ce
                             lxw_format *format) {
     double value = 0;
     if (cell->kind == CELL_LITERAL && g_ascii_isalpha(*cell->text)) {
-        return worksheet_write_boolean(writer->sheet, writer->row, column, *cell->text == 't', NULL);
+        return worksheet_write_boolean(writer->sheet, writer->row, column, *cell->text == 't',
+                                       NULL);
     }
     if (cell->kind == CELL_LITERAL && as_number(writer, cell->text, &value, &format)) {
         return worksheet_write_number(writer->sheet, writer->row, column, value, format);
@@ -91,7 +92,10 @@ static bool check(lxw_error result, GError **error) {
 }
 
 static bool write_header(XlsxWriter *writer, GError **error) {
-    enum { NARROWEST = 12, WIDEST = 50 };
+    enum {
+        NARROWEST = 12,
+        WIDEST = 50
+    };
     for (guint i = 0; i < writer->header->len; i++) {
         const char *name = writer->header->pdata[i];
         double width = (double)CLAMP(g_utf8_strlen(name, -1) + 2, NARROWEST, WIDEST);
@@ -140,7 +144,9 @@ static bool write_row(const Row *row, bool is_header, void *data, GError **error
 
 static bool write_workbook(Grid *grid, const WriteOptions *options, const char *path,
                            GCancellable *cancellable, GError **error) {
-    enum { NEEDS_ZIP64 = 256 * 1024 * 1024 }; /* of cells, which as XML could pass 4 GiB */
+    enum {
+        NEEDS_ZIP64 = 256 * 1024 * 1024
+    }; /* of cells, which as XML could pass 4 GiB */
     lxw_workbook_options settings = {.constant_memory = true,
                                      .tmpdir = (char *)g_get_tmp_dir(),
                                      .use_zip64 = grid_size(grid) > NEEDS_ZIP64};

@@ -119,7 +119,8 @@ static void feed(Stream *stream, Reader *source, GCancellable *cancellable) {
             stream->parser->input->line += chunk[skipped] == '\n';
         }
         started |= skipped < size;
-        if (size >= 0 && xmlParseChunk(stream->parser, chunk + skipped, (int)(size - skipped), size == 0) != 0 &&
+        if (size >= 0 &&
+            xmlParseChunk(stream->parser, chunk + skipped, (int)(size - skipped), size == 0) != 0 &&
             stream->error == NULL && (stream->parser->disableSAX || !stream->parser->wellFormed)) {
             fail(&stream->error, ERROR_INVALID,
                  "line %d: the XML is not in the charset that it claims; set `encoding`",

@@ -177,7 +177,8 @@ Reader *zip_open(Zip *zip, const char *name, GError **error) {
             fail_damaged(archive, error);
             return NULL;
         }
-        ((Cursor *)reader)->left = archive_entry_filetype(entry) == AE_IFREG ? archive_entry_size(entry) : G_MAXINT64;
+        ((Cursor *)reader)->left =
+            archive_entry_filetype(entry) == AE_IFREG ? archive_entry_size(entry) : G_MAXINT64;
     }
     return g_steal_pointer(&reader);
 }

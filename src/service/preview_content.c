@@ -61,7 +61,9 @@ typedef struct {
 } Filling;
 
 static bool add_row(const Record *record, void *data, GError **error) {
-    enum { SIZE_LIMIT = 16 * PREVIEW_SIZE };
+    enum {
+        SIZE_LIMIT = 16 * PREVIEW_SIZE
+    };
     Filling *filling = data;
     Preview *preview = filling->preview;
     if (preview->rows->len == 0) {
@@ -152,8 +154,8 @@ static bool show_csv(Preview *preview, const char *name, const char *delimiter,
 
 /* The first member of the top level that is a list of objects. The text may be cut off. */
 static char *guess_json_records(const char *text) {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^\\s*\\{(?:[^][{}]|\\{[^{}]*+\\})*?(\"[^\"]*+\")\\s*:\\s*\\[\\s*\\{", 0, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "^\\s*\\{(?:[^][{}]|\\{[^{}]*+\\})*?(\"[^\"]*+\")\\s*:\\s*\\[\\s*\\{", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *start = g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), 2048));
     g_autofree char *quoted =
@@ -194,8 +196,8 @@ static bool show_json(Preview *preview) {
 
 /* Of the elements that follow one of their own name, the one that opens first. */
 static char *guess_xml_records(const char *text) {
-    g_autoptr(GRegex) pattern =
-        g_regex_new("(?:</([\\w:.-]++)>|<([\\w:.-]++)[^<>]*/>)\\s*+(?=<(\\1|\\2)[\\s/>])", 0, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "(?:</([\\w:.-]++)>|<([\\w:.-]++)[^<>]*/>)\\s*+(?=<(\\1|\\2)[\\s/>])", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     char *best = NULL;
     const char *best_start = NULL;
@@ -228,7 +230,8 @@ static void show_text(Preview *preview, const Survey *survey, const char *name,
     const char *valid_end = NULL;
     g_utf8_validate_len(start->str, start->len, &valid_end);
     if (start->str + start->len - valid_end > (preview->cut_off ? 3 : 0)) {
-        set_note(preview, "some of it is not UTF-8 text; choose its encoding, such as windows-1252");
+        set_note(preview,
+                 "some of it is not UTF-8 text; choose its encoding, such as windows-1252");
         valid_end = start->str + start->len;
     }
     preview->text = g_utf8_make_valid(start->str, valid_end - start->str);

@@ -12,9 +12,11 @@ static const char *write_to(const char *name) {
 }
 
 /* `more` follows the steps in the flow's object. */
-static const char *flow_of(const char *input, const char *steps, const char *output, const char *more) {
+static const char *flow_of(const char *input, const char *steps, const char *output,
+                           const char *more) {
     return json_text("{'version':1,'name':'t','source':{'type':'file.read','path':'%s'},"
-                     "'steps':[%s%s]%s}", input, steps, write_to(output), more);
+                     "'steps':[%s%s]%s}",
+                     input, steps, write_to(output), more);
 }
 
 static FlowResult run(const char *input, const char *steps, const char *output) {
@@ -39,8 +41,9 @@ TEST(a_folder_is_read_in_order_and_rows_know_their_origin) {
     scratch_file("tree/9.csv", "a\ny\n");
     scratch_file("tree/1/deep.csv", "a\nx\n");
     scratch_file("tree/.hidden", "a\nno\n");
-    FlowResult result = run(scratch_path("tree"),
-                            CSV "{'type':'template','body':'${fileName}:${lineNumber} ${$.a}'},", "tree.txt");
+    FlowResult result =
+        run(scratch_path("tree"),
+            CSV "{'type':'template','body':'${fileName}:${lineNumber} ${$.a}'},", "tree.txt");
     assert_tally(result, .received = 3, .delivered = 3);
     assert_string_equal(written("tree.txt"), "deep.csv:2 x\n9.csv:2 y\n10.csv:3 z\n");
     assert_contains(run(scratch_path("absent"), "", "x").error, "No such file");
@@ -65,9 +68,10 @@ TEST(a_full_disk_or_a_closed_pipe_fails_the_item) {
     assert_contains(result.log, "No space left");
 
     const char *rows = scratch_file("long.txt", keep_text(g_strnfill(900000, 'x')));
-    Outcome outcome = run_program(
-        ARGUMENTS("bash", "-c", "set -o pipefail; \"$PENSTOCK\" flow run \"$0\" | true",
-                  flow_file("%s", flow_of(rows, "", "-", ""))), NULL);
+    Outcome outcome =
+        run_program(ARGUMENTS("bash", "-c", "set -o pipefail; \"$PENSTOCK\" flow run \"$0\" | true",
+                              flow_file("%s", flow_of(rows, "", "-", ""))),
+                    NULL);
     assert_contains(expect_status(1, outcome).err, "Broken pipe");
 }
 
@@ -76,7 +80,8 @@ TEST(a_failed_write_leaves_the_file_as_it_was) {
     const char *rows = scratch_file("long.txt", keep_text(g_strnfill(900000, 'x')));
     Outcome outcome = run_program(
         ARGUMENTS("bash", "-c", "trap '' XFSZ; ulimit -f 200; exec \"$PENSTOCK\" flow run \"$0\"",
-                  flow_file("%s", flow_of(rows, "", "limited.txt", ""))), NULL);
+                  flow_file("%s", flow_of(rows, "", "limited.txt", ""))),
+        NULL);
     assert_contains(expect_status(1, outcome).err, "File too large");
     assert_string_equal(written("limited.txt"), "before\n");
 }
@@ -91,7 +96,8 @@ TEST(a_flow_cannot_write_into_what_it_reads) {
 }
 
 TEST(a_value_cannot_lead_a_path_out_of_its_folder) {
-    FlowResult result = run(scratch_file("paths.csv", "to\nok\n../escaped\n"), CSV, "by/${$.to}.txt");
+    FlowResult result =
+        run(scratch_file("paths.csv", "to\nok\n../escaped\n"), CSV, "by/${$.to}.txt");
     assert_contains(result.log, "leads out of the folder");
     assert_string_equal(written("by/ok.txt"), "{'to':'ok'}\n");
     assert_false(g_file_test(scratch_path("escaped.txt"), G_FILE_TEST_EXISTS));
@@ -111,7 +117,8 @@ TEST(a_bad_row_goes_to_on_error_with_its_line) {
     assert_string_equal(written("good.jsonl"), "{'a':'1','b':'2'}\n{'a':'4','b':'5'}\n");
 
     const char *route = format_text(
-        ",'on_error':{'steps':[{'type':'template','body':'${lineNumber}: ${body}'},%s]}", write_to("rejects"));
+        ",'on_error':{'steps':[{'type':'template','body':'${lineNumber}: ${body}'},%s]}",
+        write_to("rejects"));
     result = run_flow_text(flow_of(input, CSV, "good.jsonl", route), (RunOptions){0});
     assert_tally(result, .received = 1, .delivered = 1);
     assert_string_equal(written("rejects"), "3: 3\n");
@@ -119,9 +126,10 @@ TEST(a_bad_row_goes_to_on_error_with_its_line) {
 
 TEST(a_filtered_document_stays_but_a_filtered_row_is_handled) {
     const char *steps = JSON "{'type':'filter','where':'$.a > 5'},";
-    assert_tally(run(scratch_file("doc.json", "{\"a\":1}"), steps, "x"), .received = 1, .filtered = 1);
-    assert_tally(run(scratch_file("rows.json", "[{\"a\":1},{\"a\":9}]"), steps, "x"),
-                 .received = 1, .delivered = 1);
+    assert_tally(run(scratch_file("doc.json", "{\"a\":1}"), steps, "x"), .received = 1,
+                 .filtered = 1);
+    assert_tally(run(scratch_file("rows.json", "[{\"a\":1},{\"a\":9}]"), steps, "x"), .received = 1,
+                 .delivered = 1);
 }
 
 TEST(a_notification_is_never_decoded_as_its_object) {
@@ -138,7 +146,8 @@ TEST(each_collected_file_gives_one_output) {
     scratch_file("feed/bad.csv", "a,b\n1,2\n3\n");
     FlowResult result = run(scratch_path("feed"),
                             CSV "{'type':'encode','format':'json','pretty':false,'max_records':1},"
-                                "{'type':'log','text':'${contentType}'},", "made/${fileName}");
+                                "{'type':'log','text':'${contentType}'},",
+                            "made/${fileName}");
     assert_tally(result, .received = 3, .delivered = 2, .failed = 1);
     assert_contains(result.log, "application/json");
     assert_string_equal(written("made/jan.json"), "[{'a':'1'},{'a':'2'}]\n");
@@ -148,7 +157,9 @@ TEST(each_collected_file_gives_one_output) {
 
 TEST(per_record_gives_each_its_own_file) {
     assert_true(run(scratch_file("two.csv", "a\n1\n2\n"),
-                    CSV "{'type':'encode','format':'json','layout':'per_record'},", "each/${fileName}").clean);
+                    CSV "{'type':'encode','format':'json','layout':'per_record'},",
+                    "each/${fileName}")
+                    .clean);
     assert_string_equal(written("each/two_2.json"), "{\n  'a': '2'\n}\n");
     assert_int_equal(count_files("each"), 2);
 }
@@ -168,10 +179,10 @@ static bool has_output(void *name) {
 }
 
 TEST(gathering_ends_with_age_while_the_source_goes_on) {
-    const char *flow = flow_file(
-        "{'version':1,'name':'t','source':{'type':'timer','every':'20ms'},'steps':["
-        "{'type':'encode','format':'jsonl','max_records':0,'max_age':'50ms'},%s]}",
-        write_to("aged/${fileName}"));
+    const char *flow =
+        flow_file("{'version':1,'name':'t','source':{'type':'timer','every':'20ms'},'steps':["
+                  "{'type':'encode','format':'jsonl','max_records':0,'max_age':'50ms'},%s]}",
+                  write_to("aged/${fileName}"));
     Process *process = process_spawn(ARGUMENTS("penstock", "flow", "run", flow), NULL, NULL);
     wait_until(has_output, "aged", "a gathered file");
     process_signal(process, SIGINT);
@@ -190,11 +201,13 @@ TEST(a_buffer_keeps_its_bytes_and_an_archive_is_not_appended_to) {
 }
 
 TEST(impossible_settings_are_refused_before_the_run) {
-    const char *problems = problems_in(flow_of(
-        "-", "{'type':'decode','format':'csv','delimiter':'semicolons','encoding':'klingon'},"
-             "{'type':'decode','format':'json','records':'$.a['},"
-             "{'type':'encode','format':'excel','sheet':'a/b'},"
-             "{'type':'encode','format':'json','layout':'keyed'},", "-", ""));
+    const char *problems = problems_in(
+        flow_of("-",
+                "{'type':'decode','format':'csv','delimiter':'semicolons','encoding':'klingon'},"
+                "{'type':'decode','format':'json','records':'$.a['},"
+                "{'type':'encode','format':'excel','sheet':'a/b'},"
+                "{'type':'encode','format':'json','layout':'keyed'},",
+                "-", ""));
     static const char *const fields[] = {"delimiter:", "encoding:", "records:", "sheet:", "key:"};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         assert_contains(problems, fields[i]);

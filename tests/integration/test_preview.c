@@ -46,11 +46,15 @@ TEST(a_zipped_csv_is_a_table) {
 
 TEST(the_kind_is_told_from_the_content) {
     assert_contains(seen("a", BYTES("a\tb\n1\t2\n")), "CSV, tab, 1 row");
-    assert_contains(seen("a", BYTES("Dear all,\nwell, yes, no.\nBye\n")), "Text, 29 B {'format':'lines'}");
+    assert_contains(seen("a", BYTES("Dear all,\nwell, yes, no.\nBye\n")),
+                    "Text, 29 B {'format':'lines'}");
     assert_contains(seen("a", BYTES("[INFO] up\n")), "Text");
-    assert_contains(seen("a", BYTES("{\"n\":{\"a\":1},\"my rows\":[{}]}")), "'records':'$['my rows']'");
-    assert_contains(seen("a", gzipped(BYTES("{\"a\":[{}]}\n{}\n"))), "JSON, gzip, 14 B {'format':'json'}");
-    assert_contains(seen("a", BYTES("<all><o><i/><i/></o>\n<o/></all>")), "{'format':'xml','records':'o'}");
+    assert_contains(seen("a", BYTES("{\"n\":{\"a\":1},\"my rows\":[{}]}")),
+                    "'records':'$['my rows']'");
+    assert_contains(seen("a", gzipped(BYTES("{\"a\":[{}]}\n{}\n"))),
+                    "JSON, gzip, 14 B {'format':'json'}");
+    assert_contains(seen("a", BYTES("<all><o><i/><i/></o>\n<o/></all>")),
+                    "{'format':'xml','records':'o'}");
     assert_string_equal(seen("a", BYTES("\x89PNG\0\0")), "Binary, 6 B null ");
     assert_contains(seen("a", text_bytes("")), "Text, 0 B");
     g_autoptr(Preview) json = look_at("a", BYTES("{\"a\":1.10}"), (PreviewOptions){0});
@@ -62,10 +66,13 @@ TEST(a_problem_is_a_note) {
     assert_contains(seen("a.csv", latin), "choose its encoding");
     assert_contains(describe(look_at("a.csv", latin, (PreviewOptions){.encoding = "latin1"})),
                     "'encoding':'latin1'} ");
-    assert_contains(seen("a", BYTES("\xff\xfe" "a\0b\0")), "Text, UTF-16");
+    assert_contains(seen("a", BYTES("\xff\xfe"
+                                    "a\0b\0")),
+                    "Text, UTF-16");
     assert_contains(seen("a", zipped("a", latin, "b", latin, NULL)), "holds 2 files");
     assert_contains(seen("a", BYTES("\xd0\xcf\x11\xe0")), "old .xls");
-    assert_contains(seen("a", keep_bytes(g_bytes_new_from_bytes(gzipped(many_rows(99)), 0, 500))), "cut off");
+    assert_contains(seen("a", keep_bytes(g_bytes_new_from_bytes(gzipped(many_rows(99)), 0, 500))),
+                    "cut off");
     assert_contains(seen("a.csv", BYTES("a;b,c\nd;e,f\n")), "set `delimiter`");
 }
 
@@ -79,7 +86,8 @@ TEST(a_workbook_shows_one_sheet_and_names_the_rest) {
                          "    sheet.append([name])\n"
                          "book.save(sys.argv[1])\n";
     expect_status(0, run_program(ARGUMENTS(fetched_program("python"), "-c", script, path), NULL));
-    assert_string_equal(seen("b", file_bytes(path)), "Excel, 1 row {'format':'excel','sheet':'Jan'} ");
+    assert_string_equal(seen("b", file_bytes(path)),
+                        "Excel, 1 row {'format':'excel','sheet':'Jan'} ");
     g_autoptr(Preview) second = look_at("b", file_bytes(path), (PreviewOptions){.sheet = "Feb"});
     assert_int_equal(second->sheets->len, 3);
     assert_string_equal(((PreviewRow *)second->rows->pdata[0])->cells[0], "Feb");
@@ -101,9 +109,12 @@ TEST(large_objects_show_their_start_and_say_so) {
     MUST(s3_create_bucket(server->client, "previews", NULL, &must));
     GBytes *rows = many_rows(80000);
     const char *rest = "first 1,000 rows {'format':'csv','delimiter':'semicolon'} ";
-    assert_string_equal(seen_in_bucket(server, "plain", rows), format_text("CSV, semicolon, %s", rest));
-    assert_string_equal(seen_in_bucket(server, "gz", gzipped(rows)), format_text("CSV, semicolon, gzip, %s", rest));
-    assert_string_equal(seen_in_bucket(server, "zip", zipped("a", rows, NULL)), format_text("CSV, semicolon, zip, %s", rest));
+    assert_string_equal(seen_in_bucket(server, "plain", rows),
+                        format_text("CSV, semicolon, %s", rest));
+    assert_string_equal(seen_in_bucket(server, "gz", gzipped(rows)),
+                        format_text("CSV, semicolon, gzip, %s", rest));
+    assert_string_equal(seen_in_bucket(server, "zip", zipped("a", rows, NULL)),
+                        format_text("CSV, semicolon, zip, %s", rest));
     assert_contains(seen_in_bucket(server, "empty", text_bytes("")), "Text, 0 B");
 }
 

@@ -22,7 +22,8 @@ TEST(csv_spectrum_gives_its_expected_records) {
         const char *name = strrchr(files.gl_pathv[i], '/') + 1;
         g_autoptr(Json) records = read_file(files.gl_pathv[i], (ReadOptions){0});
         g_autoptr(Json) wanted = json_parse_bytes(
-            file_bytes(format_text("%s/json/%.*s.json", folder, (int)strlen(name) - 4, name)), NULL);
+            file_bytes(format_text("%s/json/%.*s.json", folder, (int)strlen(name) - 4, name)),
+            NULL);
         /* That one's expected file holds another phone number than its CSV. */
         assert_true(json_equal(records, wanted) != g_str_equal(name, "location_coordinates.csv"));
         passed += json_equal(records, wanted);
@@ -59,7 +60,8 @@ static void compare_workbook(const char *path, const char *expected) {
         const Json *their_cell = json_first(their_row);
         JSON_FOR_EACH (cell, row) {
             if (!same_cell(cell, their_cell)) {
-                fail_msg("%s: %s, but openpyxl reads %s", path, json_print(row), json_print(their_row));
+                fail_msg("%s: %s, but openpyxl reads %s", path, json_print(row),
+                         json_print(their_row));
             }
             their_cell = their_cell ? json_next(their_cell) : NULL;
         }
@@ -74,10 +76,12 @@ TEST(public_workbooks_read_as_openpyxl_reads_them) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, fetched_program("python"), CELLS_SCRIPT, "values", NULL);
     glob_t files;
-    glob(format_text("{%s,%s}/*.xlsx", public_data("xlsx-calamine"), public_data("xlsx-readxl")), GLOB_BRACE, NULL, &files);
+    glob(format_text("{%s,%s}/*.xlsx", public_data("xlsx-calamine"), public_data("xlsx-readxl")),
+         GLOB_BRACE, NULL, &files);
     g_strv_builder_addv(words, (const char **)files.gl_pathv);
     g_auto(GStrv) command = g_strv_builder_end(words);
-    g_auto(GStrv) expected = g_strsplit(expect_status(0, run_program((const char **)command, NULL)).out, "\n", -1);
+    g_auto(GStrv) expected =
+        g_strsplit(expect_status(0, run_program((const char **)command, NULL)).out, "\n", -1);
     assert_int_equal(files.gl_pathc, 26);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         compare_workbook(files.gl_pathv[i], expected[i]);
@@ -93,9 +97,10 @@ TEST(openpyxl_opens_our_workbooks) {
     assert_true(drain_flow("{'version':1,'name':'t','source':{'type':'file.read','path':'%s'},"
                            "'steps':[{'type':'decode','format':'json'},"
                            "{'type':'encode','format':'excel'},{'type':'file.write','path':'%s'}]}",
-                           input, output).clean);
-    Outcome opened = run_program(
-        ARGUMENTS(fetched_program("python"), CELLS_SCRIPT, "cells", output), NULL);
+                           input, output)
+                    .clean);
+    Outcome opened =
+        run_program(ARGUMENTS(fetched_program("python"), CELLS_SCRIPT, "cells", output), NULL);
     assert_string_equal(expect_status(0, opened).out,
                         json_text("[['id', 'f', 't', 'n', 'ok'], "
                                   "['12345678901234567890', '=1+1', '<r>x</r>', -19.9], "

@@ -36,7 +36,8 @@ const char *scratch_bytes(const char *name, GBytes *bytes) {
 GBytes *deflated(GBytes *content, GZlibCompressorFormat format) {
     g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     g_autoptr(GZlibCompressor) compressor = g_zlib_compressor_new(format, -1);
-    g_autoptr(GOutputStream) stream = g_converter_output_stream_new(memory, G_CONVERTER(compressor));
+    g_autoptr(GOutputStream) stream =
+        g_converter_output_stream_new(memory, G_CONVERTER(compressor));
     MUST(g_output_stream_write_all(stream, g_bytes_get_data(content, NULL),
                                    g_bytes_get_size(content), NULL, NULL, &must));
     MUST(g_output_stream_close(stream, NULL, &must));

@@ -13,16 +13,21 @@ TEST(cells_stay_text_and_rows_know_their_line) {
 
 TEST(a_byte_order_mark_is_no_part_of_the_first_name) {
     assert_csv("\xef\xbb\xbf\"id\";name\n7;Ann", "2 {'id':'7','name':'Ann'}");
-    assert_csv("\xff\xfe" "a\0\t\0b\0\n\0\xe9\0\t\0" "2\0", "2 {'a':'é','b':'2'}");
+    assert_csv("\xff\xfe"
+               "a\0\t\0b\0\n\0\xe9\0\t\0"
+               "2\0",
+               "2 {'a':'é','b':'2'}");
 }
 
 TEST(ways_of_saving_give_the_same_rows) {
     static const char *const files[] = {
-        "id,name\r\n7,Zoë\r\n",        "id,name\r7,Zoë\r",        "id\tname\n7\tZoë",
-        "id|name\n7|Zoë\n",            "id name\n7 Zoë\n",        "id^name\n7^Zoë\n",
-        "id, name\n7, Zoë\n",          "\"id\", \"name\"\n\"7\" , \"Zoë\"\n",
-        "id,name,,\n7,Zoë,,\n,,,\n",   "id,name\n7,Zoë,\n \n",    ",id,name\n,7,Zoë\n",
-        "id,name\n7,Zoë\nid,name\n",   "id,name\n7,Zoë\n\x1a",
+        "id,name\r\n7,Zoë\r\n",      "id,name\r7,Zoë\r",
+        "id\tname\n7\tZoë",          "id|name\n7|Zoë\n",
+        "id name\n7 Zoë\n",          "id^name\n7^Zoë\n",
+        "id, name\n7, Zoë\n",        "\"id\", \"name\"\n\"7\" , \"Zoë\"\n",
+        "id,name,,\n7,Zoë,,\n,,,\n", "id,name\n7,Zoë,\n \n",
+        ",id,name\n,7,Zoë\n",        "id,name\n7,Zoë\nid,name\n",
+        "id,name\n7,Zoë\n\x1a",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         assert_string_equal(records_in(text_bytes(files[i]), (ReadOptions){0}),
@@ -97,8 +102,9 @@ TEST(another_charset_needs_the_encoding_field) {
 
 TEST(rows_past_the_limits_are_refused) {
     const char *commas = keep_text(g_strnfill(20000, ','));
-    assert_contains(records_in(text_bytes(format_text("a,b\n1,2\n%sx\n", commas)), (ReadOptions){0}),
-                    "3! it has more than the limit of 16,384 cells");
+    assert_contains(
+        records_in(text_bytes(format_text("a,b\n1,2\n%sx\n", commas)), (ReadOptions){0}),
+        "3! it has more than the limit of 16,384 cells");
     GBytes *endless = text_bytes(keep_text(g_strnfill(RECORD_SIZE_LIMIT + 1, 'x')));
     assert_contains(records_in(join_bytes(BYTES("a,b\n1,\""), endless), (ReadOptions){0}),
                     "error: line 2: the record is larger than the limit of 16 MiB");

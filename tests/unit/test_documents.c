@@ -11,8 +11,9 @@ static const char *xml(const char *text, const char *records) {
 }
 
 TEST(json_is_an_array_lines_or_one_document) {
-    assert_string_equal(json("[\r\n {'a': 19.90},\r\n {'b':\r\n ['x y', 9007199254740993]}, 7]", NULL),
-                        "2 {'a':19.90}\n3 {'b':['x y',9007199254740993]}\n4 7");
+    assert_string_equal(
+        json("[\r\n {'a': 19.90},\r\n {'b':\r\n ['x y', 9007199254740993]}, 7]", NULL),
+        "2 {'a':19.90}\n3 {'b':['x y',9007199254740993]}\n4 7");
     assert_string_equal(json("{'a':1}\n\n{'a':2}{'a':3}\n12345", NULL),
                         "1 {'a':1}\n3 {'a':2}\n3 {'a':3}\n4 12345");
     assert_string_equal(json("{\n 'a': [1]\n}\n", NULL), "1 {'a':[1]}");
@@ -48,8 +49,9 @@ TEST(a_broken_json_document_ends_the_reading) {
 
 /* A record goes on as text, so whatever the reader lets by must parse in a later step. */
 TEST(the_json_reader_accepts_what_the_parser_accepts) {
-    static const char *const pieces[] = {"{", "}", "[", "]", ",", ":", "\"", "\"a\":", "\"\\", "u",
-                                         "\"\\ud83d", "\\ude00\"", "0", "1", "-", ".", "e", "true", " "};
+    static const char *const pieces[] = {"{",      "}",    "[", "]",         ",",         ":", "\"",
+                                         "\"a\":", "\"\\", "u", "\"\\ud83d", "\\ude00\"", "0", "1",
+                                         "-",      ".",    "e", "true",      " "};
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     int accepted = 0;
     for (int round = 0; round < 5000; round++) {
@@ -61,7 +63,8 @@ TEST(the_json_reader_accepts_what_the_parser_accepts) {
         g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
         g_autoptr(Reader) reader = reader_new_bytes(bytes);
         g_autoptr(GError) error = NULL;
-        g_autoptr(Json) read = records_read_all(reader, &(ReadOptions){READ_JSON, .sheet = NULL}, NULL, &error);
+        g_autoptr(Json) read =
+            records_read_all(reader, &(ReadOptions){READ_JSON, .sheet = NULL}, NULL, &error);
         g_autoptr(Json) parsed = json_parse(text->str, -1, NULL);
         assert_true(parsed ? json_equal(json_first(read), parsed) : json_length(read) != 1);
         assert_true(read || g_str_has_prefix(error->message, "line 1: "));
@@ -102,7 +105,8 @@ TEST(xml_reads_nothing_external_and_has_limits) {
     assert_contains(result, "declares the entity x");
     const char *rules = scratch_file("rules.dtd", "<!ENTITY x 'hidden'>");
     assert_contains(xml(format_text("<!DOCTYPE a SYSTEM '%s'><a>&x;</a>", rules), NULL), "error: ");
-    assert_string_equal(xml("<!DOCTYPE a SYSTEM 'absent.dtd'><a><b>1</b></a>", NULL), "1 {'b':'1'}");
+    assert_string_equal(xml("<!DOCTYPE a SYSTEM 'absent.dtd'><a><b>1</b></a>", NULL),
+                        "1 {'b':'1'}");
     assert_contains(xml("<a>\n<b>1</b>\n<b>2", "b"), "error: line 3: the XML is cut off");
     g_autoptr(GString) deep = g_string_new(NULL);
     for (int i = 0; i < 200; i++) {
@@ -112,7 +116,8 @@ TEST(xml_reads_nothing_external_and_has_limits) {
 }
 
 TEST(lines_end_in_any_way) {
-    assert_string_equal(records_in(BYTES("\xef\xbb\xbf" "a \r\n\r\nb\rc\n \nd"),
+    assert_string_equal(records_in(BYTES("\xef\xbb\xbf"
+                                         "a \r\n\r\nb\rc\n \nd"),
                                    (ReadOptions){.format = READ_LINES}),
                         "1 a \n3 b\n4 c\n6 d");
 }

@@ -30,7 +30,8 @@ TEST(the_header_covers_every_record) {
         encoded("[{'a':1.10,'b':null},{'c':{'x':true},'a':'p;q'}]", .format = WRITE_CSV),
         "a,b,c\n1.10,,\n\"p;q\",,\"{\"\"x\"\":true}\"\n");
     assert_string_equal(last_name, "in.v2.csv text/csv");
-    assert_string_equal(encoded("[{'a':1,'b':2}]", .no_header = true, .delimiter = "tab"), "1\t2\n");
+    assert_string_equal(encoded("[{'a':1,'b':2}]", .no_header = true, .delimiter = "tab"),
+                        "1\t2\n");
     assert_string_equal(encoded("[[1,2],[3]]", .format = WRITE_CSV), "1,2\n3,\n");
 }
 
@@ -50,7 +51,8 @@ TEST(json_has_three_layouts) {
     assert_string_equal(
         encoded("[1]", WRITE_JSON, .layout = LAYOUT_KEYED, .key = "k", .pretty = true),
         "{\n  \"k\": [\n    1\n  ]\n}\n");
-    assert_string_equal(encoded("[{'a':1}]", WRITE_JSON, .layout = LAYOUT_PER_RECORD), "{\"a\":1}\n");
+    assert_string_equal(encoded("[{'a':1}]", WRITE_JSON, .layout = LAYOUT_PER_RECORD),
+                        "{\"a\":1}\n");
     assert_string_equal(encoded(records, WRITE_JSON_LINES, .pretty = true), "{\"a\":1}\n2\n");
     encode(records, (WriteOptions){WRITE_JSON, .compression = COMPRESS_GZIP});
     assert_string_equal(last_name, "in.v2.json.gz application/gzip");
@@ -59,14 +61,16 @@ TEST(json_has_three_layouts) {
 TEST(a_workbook_keeps_every_digit) {
     GBytes *file = encode("[{'id':9007199254740993,'sum':-19.90,'n':1234567890123,'ok':true}]",
                           (WriteOptions){.format = WRITE_EXCEL});
-    assert_string_equal(records_in(file, (ReadOptions){.format = READ_EXCEL}),
-                        "Sheet 1:2 {'id':'9007199254740993','sum':-19.90,'n':1234567890123,'ok':true}");
+    assert_string_equal(
+        records_in(file, (ReadOptions){.format = READ_EXCEL}),
+        "Sheet 1:2 {'id':'9007199254740993','sum':-19.90,'n':1234567890123,'ok':true}");
 }
 
 TEST(a_record_that_does_not_fit_leaves_no_trace) {
     g_autoptr(Encoder) encoder = encoder_new(&(WriteOptions){.format = WRITE_EXCEL});
-    g_autoptr(Json) records = json_parse(json_text("[{'x':1,'x':2},[{}],{'long':'%s'},{'a':1}]",
-                                                   keep_text(g_strnfill(32768, 'x'))), -1, NULL);
+    g_autoptr(Json) records = json_parse(
+        json_text("[{'x':1,'x':2},[{}],{'long':'%s'},{'a':1}]", keep_text(g_strnfill(32768, 'x'))),
+        -1, NULL);
     static const char *const reasons[] = {"two members named x", "list of records", "32767"};
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++) {
         GError *error = NULL;
@@ -82,8 +86,9 @@ TEST(a_record_that_does_not_fit_leaves_no_trace) {
 }
 
 static Json *random_table(GRand *random, int rows) {
-    static const char *const pieces[] = {"a", "007", " ", ",", ";", "\t", "\"", "\n", "\r\n", "\\", "é",
-                                         "日本", "😀", "_x000D_", "<r>", "</r>", "&", "\x02", "\uffff"};
+    static const char *const pieces[] = {"a",   "007",  " ",  ",",    ";",     "\t", "\"",
+                                         "\n",  "\r\n", "\\", "é",    "日本",  "😀",  "_x000D_",
+                                         "<r>", "</r>", "&",  "\x02", "\uffff"};
     Json *table = json_new_array();
     int columns = g_rand_int_range(random, 1, 6);
     for (int row = 0; row < rows; row++) {
@@ -108,9 +113,12 @@ TEST(every_format_survives_a_round_trip) {
     for (int round = 0; round < 192; round++) {
         /* The first of each format outgrow the spools' memory. */
         g_autoptr(Json) table = random_table(random, round < 4 ? 20000 : round % 7 + 1);
-        WriteOptions options = {(WriteFormat)(round % 4), .delimiter = delimiters[round / 4 % 4],
-                                .layout = round / 4 % 2 ? LAYOUT_KEYED : LAYOUT_ARRAY, .key = "k",
-                                .pretty = round / 8 % 2, .compression = (round + 1) % 3};
+        WriteOptions options = {(WriteFormat)(round % 4),
+                                .delimiter = delimiters[round / 4 % 4],
+                                .layout = round / 4 % 2 ? LAYOUT_KEYED : LAYOUT_ARRAY,
+                                .key = "k",
+                                .pretty = round / 8 % 2,
+                                .compression = (round + 1) % 3};
         GBytes *file = encode_all(table, &options);
         bool keyed = options.format == WRITE_JSON && options.layout == LAYOUT_KEYED;
         ReadOptions reading = {readers[options.format], .records = keyed ? "k" : NULL};

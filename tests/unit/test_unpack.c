@@ -51,7 +51,8 @@ TEST(a_changed_byte_never_gives_other_rows) {
             copy[at] ^= 0x10;
             const char *result = unpacked(keep_bytes(g_bytes_new_take(copy, size)));
             if (!strstr(result, "error: ") && !text_equal(result, ROW)) {
-fail_msg("file %zu, changed at %zu of %zu, gives: %s", i, at, size, result); }
+                fail_msg("file %zu, changed at %zu of %zu, gives: %s", i, at, size, result);
+            }
         }
     }
 }

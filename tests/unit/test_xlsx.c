@@ -9,15 +9,16 @@ static GBytes *workbook(const char *properties, const char *first, const char *s
     const char *sheet = "<worksheet><sheetData>%s</sheetData></worksheet>";
     return zipped(
         "_rels/.rels", BYTES("<R>" RELATION("1", "officeDocument", "xl/book.xml") "</R>"),
-        "xl/one.xml", text_bytes(format_text(sheet, first)),
-        "xl/two.xml", text_bytes(format_text(sheet, second)),
-        "xl/book.xml",
+        "xl/one.xml", text_bytes(format_text(sheet, first)), "xl/two.xml",
+        text_bytes(format_text(sheet, second)), "xl/book.xml",
         text_bytes(format_text("<workbook xmlns:r='r'><workbookPr %s/><sheets>"
                                "<sheet name='Jan' r:id='a'/><sheet name='März' r:id='b'/>"
-                               "</sheets></workbook>", properties)),
+                               "</sheets></workbook>",
+                               properties)),
         "xl/_rels/book.xml.rels",
         BYTES("<R>" RELATION("b", "worksheet", "/xl/two.xml") RELATION("a", "worksheet", "one.xml")
-              RELATION("c", "styles", "styles.xml") RELATION("d", "sharedStrings", "text.xml") "</R>"),
+                  RELATION("c", "styles", "styles.xml")
+                      RELATION("d", "sharedStrings", "text.xml") "</R>"),
         "xl/styles.xml",
         BYTES("<styleSheet><numFmts><numFmt numFmtId='164' formatCode='dd.mm.yyyy\\ hh:mm'/>"
               "<numFmt numFmtId='165' formatCode='00000'/>"
@@ -49,19 +50,25 @@ TEST(dates_of_both_epochs_become_iso_text) {
 }
 
 TEST(cells_give_the_values_that_were_typed) {
-    assert_string_equal(cells("", "<c t='s'><v>0</v></c><c t='s'><v>1</v></c>" TEXT("007")
-                                  "<c t='b'><v>1</v></c><c t='e'><v>#N/A</v></c>"
-                                  "<c><f>1+1</f><v>2</v></c><c><v>19.899999999999999</v></c>"
-                                  "<c s='3'><v>1067</v></c><c s='4'><v>3</v></c>"),
+    assert_string_equal(cells("",
+                              "<c t='s'><v>0</v></c><c t='s'><v>1</v></c>" TEXT(
+                                  "007") "<c t='b'><v>1</v></c><c t='e'><v>#N/A</v></c>"
+                                         "<c><f>1+1</f><v>2</v></c><c><v>19.899999999999999</v></c>"
+                                         "<c s='3'><v>1067</v></c><c s='4'><v>3</v></c>"),
                         "Jan:1 ['a\\rb','rich','007',true,'#N/A',2,19.9,'01067',3]");
 }
 
 TEST(sparse_cells_stay_under_their_names) {
-    GBytes *file = workbook("", "<row r='2'>" TEXT("Report") "</row>"
-                                "<row r='4'><c r='A4'/>" TEXT("a") TEXT("b") TEXT("c") "</row>"
-                                "<row r='9'><c r='C9'><v>1</v></c></row>"
-                                "<row r='10'><c r='B10'><v>2</v></c><c r='D10'><v>3</v></c>"
-                                "<c r='F10'><v>4</v></c></row>", "");
+    GBytes *file = workbook(
+        "",
+        "<row r='2'>" TEXT(
+            "Report") "</row>"
+                      "<row r='4'><c r='A4'/>" TEXT("a") TEXT("b")
+                          TEXT("c") "</row>"
+                                    "<row r='9'><c r='C9'><v>1</v></c></row>"
+                                    "<row r='10'><c r='B10'><v>2</v></c><c r='D10'><v>3</v></c>"
+                                    "<c r='F10'><v>4</v></c></row>",
+        "");
     assert_string_equal(records_in(file, (ReadOptions){.format = READ_EXCEL}),
                         "Jan:9 {'a':'','b':1,'c':''}\nJan:10 {'a':2,'b':'','c':3,'column_6':4}");
 }
@@ -73,7 +80,8 @@ TEST(all_sheets_are_read_or_the_one_that_is_named) {
                         "Jan:2 {'a':'1'}\nMärz:2 {'b':'2'}");
     assert_string_equal(records_in(file, (ReadOptions){READ_EXCEL, .sheet = "MÄRZ"}),
                         "März:2 {'b':'2'}");
-    assert_string_equal(records_in(file, (ReadOptions){READ_EXCEL, .sheet = "1"}), "Jan:2 {'a':'1'}");
+    assert_string_equal(records_in(file, (ReadOptions){READ_EXCEL, .sheet = "1"}),
+                        "Jan:2 {'a':'1'}");
     assert_contains(records_in(file, (ReadOptions){READ_EXCEL, .sheet = "May"}),
                     "no sheet May; it has Jan, März");
     assert_contains(records_in(file, (ReadOptions){0}), "set `format` to excel");

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *compression; /* "gzip", "zlib", "zip" or NULL */
-    GPtrArray *sheets; /* the names of a workbook's, and then the rest is empty */
+    GPtrArray *sheets;       /* the names of a workbook's, and then the rest is empty */
     const char *refusal;     /* why a kind of file that we know cannot be read; or NULL */
     const char *encoding;    /* that `start` was converted from; or NULL */
     GString *start;          /* of the content, unpacked */

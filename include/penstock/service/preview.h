@@ -31,8 +31,8 @@ typedef struct {
     bool cut_off; /* there is more than is shown */
     char *note;   /* what is wrong with the file, or why it is not shown better; or NULL */
 
-    GBytes *bytes; /* the start of the content, unpacked */
-    char *text;    /* UTF-8; NULL for bytes and workbooks */
+    GBytes *bytes;      /* the start of the content, unpacked */
+    char *text;         /* UTF-8; NULL for bytes and workbooks */
     GPtrArray *columns; /* of strings */
     GPtrArray *rows;    /* of PreviewRow */
     GPtrArray *sheets;  /* the names of a workbook's; otherwise empty */
