@@ -83,15 +83,18 @@ void cli_print_description(const Pairs *description) {
     text_table_print(table);
 }
 
-void cli_print_policy(const char *policy) {
-    if (text_is_empty(policy)) {
-        return;
-    }
-    g_autoptr(Json) document = json_parse(policy, -1, NULL);
-    g_autofree char *text = document ? json_print_pretty(document) : g_strdup(policy);
+void cli_print_indented(const Json *value, int indent) {
+    g_autofree char *text = json_print_pretty(value);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    cli_print("Access policy");
     for (char **line = lines; *line; line++) {
-        cli_print("  %s", *line);
+        cli_print("%*s%s", indent, "", *line);
+    }
+}
+
+void cli_print_policy(const char *policy) {
+    g_autoptr(Json) document = policy ? json_parse(policy, -1, NULL) : NULL;
+    if (document) {
+        cli_print("Access policy");
+        cli_print_indented(document, 2);
     }
 }

@@ -27,5 +27,6 @@ bool cli_send_message(Invocation *invocation, SendFunction send, GError **error)
 bool cli_print_result(const Invocation *invocation, const char *name, const char *value);
 /* Labels and values in two columns. */
 void cli_print_description(const Pairs *description);
+void cli_print_indented(const Json *value, int indent);
 /* An access policy, indented under its heading. Nothing for NULL. */
 void cli_print_policy(const char *policy);

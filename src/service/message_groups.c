@@ -80,6 +80,16 @@ bool message_mentions(const SqsMessage *message, const char *text) {
     return holds_text(content, text);
 }
 
+GPtrArray *messages_search(const GPtrArray *messages, const char *text) {
+    GPtrArray *found = message_list_new();
+    for (guint i = 0; i < messages->len; i++) {
+        if (text_is_empty(text) || message_mentions(messages->pdata[i], text)) {
+            g_ptr_array_add(found, sqs_message_ref(messages->pdata[i]));
+        }
+    }
+    return found;
+}
+
 static Json *value_at_path(const SqsMessage *message, const JsonPath *path) {
     g_autoptr(Json) outer = json_parse_bytes(message->body, NULL);
     const char *content = sns_envelope_message(outer);

@@ -64,6 +64,10 @@ GStrv queue_list(Session *session, const char *prefix, GCancellable *cancellable
     return urls;
 }
 
+char *queue_url(Session *session, const char *queue, GCancellable *cancellable, GError **error) {
+    return sqs_resolve_url(session_client(session), queue, cancellable, error);
+}
+
 QueueInfo *queue_inspect(Session *session, const char *queue, GCancellable *cancellable,
                          GError **error) {
     AwsClient *client = session_client(session);

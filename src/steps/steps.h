@@ -8,6 +8,8 @@ extern const StepType s3_poll_step;
 extern const StepType s3_get_step;
 extern const StepType file_read_step;
 extern const StepType timer_step;
+extern const StepType sqs_import_step;
+extern const StepType sqs_export_step;
 extern const StepType s3_event_step;
 extern const StepType decode_step;
 extern const StepType validate_step;

@@ -4,8 +4,6 @@
 
 #include "penstock/base/files.h"
 
-static const Server *server;
-
 TEST(a_queue_is_created_changed_and_described) {
     penstock_ok("queue", "create", "life-dlq");
     penstock_ok("queue", "create", "life", "--dead-letter-queue", "life-dlq", "--max-receives", "3",
@@ -28,23 +26,23 @@ TEST(a_queue_is_created_changed_and_described) {
 }
 
 TEST(purge_and_delete_need_a_yes_and_are_audited) {
-    const char *url = given_queue(server, "doomed");
-    given_message(server, url, "x", NULL);
+    const char *url = given_queue("doomed");
+    given_message(url, "x", NULL);
     assert_contains(expect_status(2, penstock("queue", "purge", "doomed")).err, "about 1 message?");
     expect_status(2, penstock("queue", "delete", "doomed"));
-    assert_int_equal(visible_in(server, url), 1);
+    assert_int_equal(visible_in(url), 1);
     penstock_ok("queue", "purge", "doomed", "--yes");
-    assert_int_equal(visible_in(server, url), 0);
+    assert_int_equal(visible_in(url), 0);
     penstock_ok("queue", "delete", url, "--yes");
     assert_contains(expect_status(1, penstock("queue", "inspect", "doomed")).err, "doomed");
     assert_contains(file_content(keep_text(files_state_path("audit.jsonl"))), "queue purge");
 }
 
 TEST(a_message_is_sent_with_typed_attributes) {
-    const char *url = given_queue(server, "typed");
+    const char *url = given_queue("typed");
     expect_status(0, penstock_with_input("from\nstdin", "queue", "send", "typed", "-",
                                          "--attribute", "n:Number=1.5", "--attribute", "s=a=b"));
-    g_autoptr(GPtrArray) messages = take_messages(server, url);
+    g_autoptr(GPtrArray) messages = take_messages(url);
     const SqsMessage *message = messages->pdata[0];
     assert_string_equal(g_bytes_get_data(message->body, NULL), "from\nstdin");
     assert_string_equal(attributes_find(message->attributes, "n")->type, "Number");
@@ -61,11 +59,11 @@ TEST(equal_bodies_both_reach_a_fifo_queue) {
     assert_contains(expect_status(2, penstock("queue", "send", "twice.fifo", "x")).err, "a group");
     penstock_ok("queue", "send", "twice.fifo", "x", "--group", "g");
     penstock_ok("queue", "send", "twice.fifo", "x", "--group", "g");
-    assert_string_equal(take_bodies(server, url), "x x");
+    assert_string_equal(take_bodies(url), "x x");
 }
 
 TEST(a_subscribed_queue_gets_what_its_filter_passes) {
-    const char *url = given_queue(server, "billing");
+    const char *url = given_queue("billing");
     penstock_ok("topic", "create", "sales");
     Outcome subscribed = penstock_ok("topic", "subscribe", "sales", "billing", "--raw", "--filter",
                                      "{\"country\":[\"DE\"]}");
@@ -73,7 +71,7 @@ TEST(a_subscribed_queue_gets_what_its_filter_passes) {
     assert_contains(penstock_ok("queue", "inspect", "billing").out, "sns.amazonaws.com");
     penstock_ok("topic", "publish", "sales", "german", "--attribute", "country=DE");
     penstock_ok("topic", "publish", "sales", "french", "--attribute", "country=FR");
-    assert_string_equal(take_bodies(server, url), "german");
+    assert_string_equal(take_bodies(url), "german");
     assert_contains(penstock_ok("topic", "inspect", "sales").out,
                     "billing     sqs       raw       {\"country\":[\"DE\"]}");
     assert_contains(penstock_ok("topic", "list", "--json").out, "\"TopicName\":\"sales\"");
@@ -85,7 +83,7 @@ TEST(a_subscribed_queue_gets_what_its_filter_passes) {
 }
 
 TEST(a_mistyped_topic_leaves_the_queue_policy_alone) {
-    given_queue(server, "untouched");
+    given_queue("untouched");
     expect_status(1, penstock("topic", "subscribe", "no-such-topic", "untouched"));
     assert_lacks(penstock_ok("queue", "inspect", "untouched").out, "Access policy");
 }
@@ -93,29 +91,21 @@ TEST(a_mistyped_topic_leaves_the_queue_policy_alone) {
 static void allow_only_attributes(const MockRequest *request, MockReply *reply,
                                   G_GNUC_UNUSED void *data) {
     if (text_equal(request->operation, "GetQueueAttributes")) {
-        mock_forward(request, reply, server->endpoint);
+        mock_forward(request, reply, queue_server->endpoint);
     } else {
         mock_reply_error(request, reply, 403, "AccessDenied");
     }
 }
 
 TEST(inspecting_a_url_needs_one_permission) {
-    const char *url = given_queue(server, "narrow");
+    const char *url = given_queue("narrow");
     g_autoptr(Mock) mock = mock_start(allow_only_attributes, NULL);
     use_mock(mock);
     Outcome outcome = penstock("queue", "inspect", url);
-    use_server(server);
+    use_server(queue_server);
     assert_contains(expect_status(0, outcome).out, "Visibility timeout");
     assert_int_equal(mock_count(mock, "ReceiveMessage"), 0);
 }
-
-static int on_moto(G_GNUC_UNUSED void **state) {
-    server = use_moto();
-    return 0;
-}
-
-#define ON_EACH_SERVER(test)                                                                       \
-    { #test " on moto", test, on_moto, NULL, NULL }
 
 int main(void) {
     const struct CMUnitTest tests[] = {

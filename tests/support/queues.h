@@ -1,4 +1,4 @@
-/* Setting up queues on the server in use, and seeing what they hold. */
+/* Setting up queues on `queue_server`, and seeing what they hold. */
 #pragma once
 
 #include "servers.h"
@@ -6,20 +6,29 @@
 #include "penstock/aws/sqs.h"
 
 /* These return the URL. */
-const char *given_queue(const Server *server, const char *name);
-const char *given_queue_with_dead_letters(const Server *server, const char *name,
-                                          const char *dead_letter_queue, int max_receives);
+const char *given_queue(const char *name);
+const char *given_queue_with_dead_letters(const char *name, const char *dead_letter_queue,
+                                          int max_receives);
 
-void given_message(const Server *server, const char *url, const char *body, const char *group);
+void given_message(const char *url, const char *body, const char *group);
 /* `count` bodies of the form {"id":N,"error":"..."}: of each ten, six say "timeout", three
  * "bad_currency" and one "unknown_sku". Each has the attribute tenant=shop. */
-void given_failed_orders(const Server *server, const char *url, int count);
+void given_failed_orders(const char *url, int count);
 /* Fails every message of `url` until it has moved to its dead-letter queue. */
-void let_messages_die(const Server *server, const char *url);
+void let_messages_die(const char *url);
 
-gint64 visible_in(const Server *server, const char *url);
-gint64 in_flight_in(const Server *server, const char *url);
+gint64 visible_in(const char *url);
+gint64 in_flight_in(const char *url);
 /* Receives and deletes everything visible: a list of SqsMessage. */
-GPtrArray *take_messages(const Server *server, const char *url);
+GPtrArray *take_messages(const char *url);
 /* The same as their bodies, joined by spaces. */
-const char *take_bodies(const Server *server, const char *url);
+const char *take_bodies(const char *url);
+
+/* For a list of tests: runs one on moto and again on the sandbox, with `queue_server` set. */
+extern const Server *queue_server;
+#define ON_EACH_SERVER(test)                                                                       \
+    {#test " on moto", run_on_moto, NULL, NULL, (void *)(test)}, {                                 \
+#test " on the sandbox", run_on_sandbox, NULL, NULL, (void *)(test)                        \
+    }
+void run_on_moto(void **test);
+void run_on_sandbox(void **test);

@@ -17,6 +17,9 @@ char *message_excerpt(const SqsMessage *message, size_t most_characters);
 /* Whether the body, the id, the FIFO group or an attribute holds `text`, in any letter case. */
 bool message_mentions(const SqsMessage *message, const char *text);
 
+/* Those that mention `text`; all of them for NULL. */
+GPtrArray *messages_search(const GPtrArray *messages, const char *text);
+
 typedef struct {
     char *value;   /* as plain text; NULL for the messages that have none */
     char *literal; /* the same as JSON */

@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueInfo, queue_info_unref)
 
 /* The URLs in order of name. `prefix` may be NULL. */
 GStrv queue_list(Session *session, const char *prefix, GCancellable *cancellable, GError **error);
+char *queue_url(Session *session, const char *queue, GCancellable *cancellable, GError **error);
 /* Given a URL, this needs only sqs:GetQueueAttributes. */
 QueueInfo *queue_inspect(Session *session, const char *queue, GCancellable *cancellable,
                          GError **error);
