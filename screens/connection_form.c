@@ -9,15 +9,15 @@
 typedef struct {
     Screen *screen;
     Form *form;
-    Form *naming;   /* the dialog of the last step, while it is open */
-    char *replaces; /* NULL when creating */
+    Form *naming;    /* the dialog of the last step, while it is open */
+    Pairs *replaces; /* NULL when creating */
     KeyringTrouble keyring;
     SaveListener listener;
 } Draft;
 
 typedef struct {
     Pairs *values;
-    char *replaces;
+    Pairs *replaces;
     bool hold_secret;
 } Saving;
 
@@ -39,8 +39,8 @@ static bool check_value(void *state, const Field *field, const char *text, GErro
 static bool check_form(Draft *draft) {
     FIELDS_FOR_EACH (field, connection_fields) {
         g_autoptr(GError) error = NULL;
-        if (!connection_check_field(field, form_values(draft->form), &error)) {
-            form_focus(draft->form, field->name);
+        if (is_on_form(draft, field) &&
+            !connection_check_field(field, form_values(draft->form), &error)) {
             form_set_error(draft->form, field->name, error->message);
             return false;
         }
@@ -50,7 +50,12 @@ static bool check_form(Draft *draft) {
 
 static Session *open_draft(Draft *draft) {
     g_autoptr(GError) error = NULL;
-    Session *session = check_form(draft) ? session_open(form_values(draft->form), &error) : NULL;
+    g_autoptr(Pairs) values = pairs_copy(form_values(draft->form));
+    if (draft->replaces == NULL) {
+        pairs_set(values, "name", "unsaved");
+        pairs_set(values, "colour", NULL);
+    }
+    Session *session = check_form(draft) ? session_open(values, &error) : NULL;
     if (error) {
         form_set_error(draft->form, NULL, error->message);
     }
@@ -67,7 +72,7 @@ static bool run_save(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancell
 static void saving_free(void *data) {
     Saving *saving = data;
     pairs_free(saving->values);
-    g_free(saving->replaces);
+    pairs_free(saving->replaces);
     g_free(saving);
 }
 
@@ -132,15 +137,14 @@ static const TaskType save_task = {.work = run_save, .done = save_done, .free = 
 static void start_save(Draft *draft, bool hold_secret) {
     /* Starting again would cancel a save that may have gone through already. */
     if (!task_is_running(draft->screen, &save_task)) {
-        Saving saving = {connection_tidy(form_values(draft->form)), g_strdup(draft->replaces),
-                         hold_secret};
+        Saving saving = {connection_tidy(form_values(draft->form)),
+                         draft->replaces ? pairs_copy(draft->replaces) : NULL, hold_secret};
         task_start(draft->screen, &save_task, g_memdup2(&saving, sizeof saving));
     }
 }
 
 static void press_save(void *state, Form *form) {
     if (pairs_get(form_values(form), "name") == NULL) {
-        form_focus(form, "name");
         form_set_error(form, "name", "a value is required");
     } else if (check_form(state)) {
         start_save(state, false);
@@ -219,8 +223,7 @@ static const TaskType keyring_task = {.work = check_keyring, .done = keyring_che
 
 static void draw(void *state, Rect area) {
     Draft *draft = state;
-    Rect inside =
-        rect_inset(draw_box(area, draft->replaces ? draft->replaces : "Settings", true), 1, 0);
+    Rect inside = rect_inset(draw_box(area, "Settings", true), 1, 0);
     if (task_is_running(draft->screen, &save_task)) {
         draw_box_note(area, ROLE_ACCENT, "saving" GLYPH_MORE);
     } else if (draft->replaces == NULL) {
@@ -249,7 +252,7 @@ static const char *unsaved(void *state) {
 static void draft_free(void *state) {
     Draft *draft = state;
     form_free(draft->form);
-    g_free(draft->replaces);
+    pairs_free(draft->replaces);
     g_free(draft);
 }
 
@@ -273,7 +276,7 @@ static void open_form(const Pairs *values, const char *replaces, SaveListener li
                      .pick = pick,
                      .shown = is_on_form};
     Draft *draft = g_new(Draft, 1);
-    *draft = (Draft){.replaces = g_strdup(replaces), .listener = listener};
+    *draft = (Draft){.replaces = replaces ? pairs_copy(values) : NULL, .listener = listener};
     draft->form = form_new(&type, values, draft);
     draft->screen = screen_push(&form_screen_type, draft, NULL);
     if (replaces) {

@@ -200,10 +200,8 @@ static void secret_sought(void *state, void *values, const GError *error) {
         go_on(list);
         return;
     }
-    g_autofree char *text = g_strdup_printf(
-        "Its secret cannot be read: %s.\n\nOr type the secret now, to be held until exit.",
-        error->message);
-    dialog_confirm(selected_name(list), text, "Type it", ask_for_secret, list);
+    ask_for_secret(list);
+    ui_toast(ROLE_WARNING, "%s", error->message);
 }
 
 static const TaskType secret_task = {

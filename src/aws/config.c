@@ -79,6 +79,11 @@ const char *aws_config_endpoint(const AwsConfig *config, const char *profile, co
                   either(pairs_get(services, nested), pairs_get(values, "endpoint_url")));
 }
 
+bool aws_settings_leave_out(const AwsSettings *settings, AwsService service) {
+    const char *const *endpoints = settings->endpoints;
+    return !endpoints[service] && (endpoints[AWS_S3] || endpoints[AWS_SQS] || endpoints[AWS_SNS]);
+}
+
 void aws_config_fill_settings(const AwsConfig *config, const char *profile, AwsSettings *settings) {
     const Pairs *values = aws_config_profile(config, profile);
     settings->region = either(settings->region, aws_config_region(config, profile));

@@ -67,8 +67,10 @@ static bool open_section(Parser *parser, char *line, GError **error) {
     if (parser->file == AWS_CREDENTIALS_FILE) {
         parser->targets[0] = section_for(parser->config, "profile", title);
         parser->targets[1] = section_for(parser->config, "credentials", title);
-    } else if (g_str_equal(title, "default")) {
-        parser->targets[0] = section_for(parser->config, "profile", title);
+    } else if (g_str_equal(title, "default") || g_str_equal(title, "profile default")) {
+        /* Of the two spellings, the later replaces the earlier. */
+        g_hash_table_remove(parser->config->sections, "profile default");
+        parser->targets[0] = section_for(parser->config, "profile", "default");
     } else if (g_shell_parse_argv(title, NULL, &words, NULL) && g_strv_length(words) == 2 &&
                !g_str_equal(words[0], "credentials")) {
         parser->targets[0] = section_for(parser->config, words[0], words[1]);
@@ -110,7 +112,15 @@ static bool continue_value(Parser *parser, char *line, GError **error) {
     return inner != NULL;
 }
 
+/* Text pasted from a web page has no-break spaces, which to Python are spaces like any other. */
+static void blank_no_break_spaces(char *line) {
+    for (char *space = line; (space = strstr(space, "\u00a0"));) {
+        space[0] = space[1] = ' ';
+    }
+}
+
 static bool take_line(Parser *parser, char *line, GError **error) {
+    blank_no_break_spaces(line);
     size_t indent = strspn(line, " \t");
     line = g_strchomp(line + indent);
     if (*line == '\0' || *line == '#' || *line == ';') {

@@ -127,7 +127,7 @@ static bool check_all_apply(const Pairs *values, const Pairs *changes, GError **
     return true;
 }
 
-static bool save(Invocation *invocation, Pairs *values, const char *replaces, GError **error) {
+static bool save(Invocation *invocation, Pairs *values, const Pairs *replaces, GError **error) {
     g_autoptr(Pairs) changes = changes_asked(invocation, error);
     if (changes == NULL) {
         return false;
@@ -156,11 +156,12 @@ static bool add(Invocation *invocation, GError **error) {
 
 static bool edit(Invocation *invocation, GError **error) {
     const char *name = invocation->operands[0];
-    g_autoptr(Pairs) values = connections_get(name, error);
     if (!connections_is_saved_name(name)) {
         return fail(error, ERROR_USAGE, "%s is not a saved connection", name);
     }
-    return values && save(invocation, values, name, error);
+    g_autoptr(Pairs) before = connections_get(name, error);
+    g_autoptr(Pairs) values = pairs_copy(before);
+    return before && save(invocation, values, before, error);
 }
 
 static bool remove_connection(Invocation *invocation, GError **error) {

@@ -85,7 +85,8 @@ void connection_change(Pairs *values, const Pairs *changes) {
     if (!has(changes, "sign_in") && implied_sign_in(changes)) {
         pairs_set(values, "sign_in", implied_sign_in(changes));
     }
-    if (!has(changes, "type") && changes && changes->count > 0) {
+    bool stays_both = text_equal(pairs_get(values, "type"), "both") && has(values, "kafka_brokers");
+    if (!has(changes, "type") && !stays_both) {
         pairs_set(values, "type", implied_type(values));
     }
 }

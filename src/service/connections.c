@@ -203,27 +203,35 @@ static void pin_surroundings(Pairs *values) {
     }
 }
 
+static void take_over_changes(Pairs *values, const Pairs *before, const Pairs *now) {
+    FIELDS_FOR_EACH (field, connection_fields) {
+        if (!differs(values, before, field->name)) {
+            pairs_set(values, field->name, pairs_get(now, field->name));
+        }
+    }
+    pairs_set(values, CONNECTION_SECRET_ID, pairs_get(now, CONNECTION_SECRET_ID));
+}
+
 static bool save(Pairs *values, const SaveOptions *options, GCancellable *cancellable,
                  GError **error) {
-    g_autoptr(Connection) checked = connection_new(values, error);
-    g_autoptr(ConnectionFile) file = checked ? connection_file_lock(cancellable, error) : NULL;
-    if (file == NULL) {
+    g_autoptr(ConnectionFile) file = connection_file_lock(cancellable, error);
+    const char *old_name = pairs_get(options->replaces, "name");
+    Pairs *old = file && old_name ? find_or_explain(file, old_name, error) : NULL;
+    if (file == NULL || (old_name && old == NULL)) {
         return false;
     }
-    Pairs *old = options->replaces ? find_or_explain(file, options->replaces, error) : NULL;
-    if ((options->replaces && !old) || !check_fit(file, values, old, error)) {
-        return false;
-    }
-    /* Another Penstock may have replaced the entry since these values were read. */
-    const char *old_id = pairs_get(old, CONNECTION_SECRET_ID);
     if (old) {
-        pairs_set(values, CONNECTION_SECRET_ID, old_id);
+        take_over_changes(values, options->replaces, old);
+    }
+    g_autoptr(Connection) checked = connection_new(values, error);
+    if (checked == NULL || !check_fit(file, values, old, error)) {
+        return false;
     }
     if (!keeps_entry(values, old)) {
         if (!settle_secrets(file, values, options->hold_secret, cancellable, error)) {
             return false;
         }
-        retire_secrets(file, old_id);
+        retire_secrets(file, pairs_get(old, CONNECTION_SECRET_ID));
     }
     pin_surroundings(values);
     g_ptr_array_remove(file->connections, old);

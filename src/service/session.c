@@ -158,6 +158,12 @@ static void set_once(char **place, char *text) {
 }
 
 const char *session_identify(Session *session, GCancellable *cancellable, GError **error) {
+    const AwsSettings *settings = aws_client_settings(session->client);
+    if (session->connection->type == CONNECTION_KAFKA ||
+        aws_settings_leave_out(settings, AWS_STS)) {
+        fail(error, ERROR_UNSUPPORTED, "the connection %s has no STS to ask", session->name);
+        return NULL;
+    }
     if (g_atomic_pointer_get(&session->identity) == NULL) {
         char *identity = sts_caller_arn(session->client, cancellable, error);
         if (identity == NULL) {

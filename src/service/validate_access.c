@@ -1,6 +1,8 @@
 /* The checks that come before any service: reach, clock and credentials. */
 #include "validate_checks.h"
 
+#include "penstock/aws/config.h"
+
 enum {
     PROBE_TIMEOUT_MS = 10000,
     SKEW_WORTH_TELLING_SECONDS = 60,
@@ -15,9 +17,8 @@ const char *validation_resource(const Validation *validation, AwsService service
 }
 
 bool validation_covers(const Validation *validation, AwsService service) {
-    const char *const *endpoints = aws_client_settings(validation->client)->endpoints;
-    bool elsewhere = endpoints[AWS_S3] || endpoints[AWS_SQS] || endpoints[AWS_SNS];
-    return !elsewhere || endpoints[service] || validation_resource(validation, service);
+    return !aws_settings_leave_out(aws_client_settings(validation->client), service) ||
+           validation_resource(validation, service);
 }
 
 /* A closed network may let only one service through, so prefer one that is surely wanted. */

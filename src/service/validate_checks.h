@@ -22,8 +22,7 @@ void check_fail(Check *check, const GError *error);
 
 /* The bucket, queue or topic that the connection names for a service, or NULL. */
 const char *validation_resource(const Validation *validation, AwsService service);
-/* False for a service that would go to AWS while others go to another server, with keys that are
- * probably that server's, and that the connection names nothing in. */
+/* False for a service that the endpoints leave out, unless the connection names something in it. */
 bool validation_covers(const Validation *validation, AwsService service);
 
 void check_reach(Validation *validation, Check *check);

@@ -155,6 +155,17 @@ TEST(penstocks_that_save_at_once_lose_nothing) {
     assert_int_equal(saved->len, G_N_ELEMENTS(processes));
 }
 
+TEST(an_edit_keeps_what_another_penstock_changed_meanwhile) {
+    add("prod");
+    g_autoptr(Pairs) before = connections_get("prod", NULL);
+    penstock_ok("connection", "edit", "prod", "--read-only");
+    g_autoptr(Pairs) values = pairs_copy(before);
+    pairs_set(values, "colour", "red");
+    MUST(connections_save(values, &(SaveOptions){.replaces = before}, NULL, &must));
+    assert_contains(penstock_ok("connection", "show", "prod", "--json").out,
+                    "\"colour\":\"red\",\"read_only\":true");
+}
+
 TEST(a_newer_or_damaged_file_is_never_overwritten) {
     const char *cases[][2] = {
         {"{\"version\": 2, \"connections\": []}", "newer Penstock"},
@@ -258,6 +269,7 @@ int main(void) {
         FRESH(a_keyring_that_never_answers_is_given_up_on),
         FRESH(a_secret_that_could_not_be_removed_goes_with_the_next_change),
         FRESH(penstocks_that_save_at_once_lose_nothing),
+        FRESH(an_edit_keeps_what_another_penstock_changed_meanwhile),
         FRESH(a_newer_or_damaged_file_is_never_overwritten),
         FRESH(bad_settings_are_refused_with_their_cause),
         FRESH(stray_variables_do_not_redirect_own_keys),

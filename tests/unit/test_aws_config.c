@@ -15,10 +15,10 @@ static const char *value_of(const AwsConfig *config, const char *profile, const 
 }
 
 TEST(files_are_read_as_the_aws_cli_reads_them) {
-    g_autoptr(AwsConfig) config =
-        parse("\xEF\xBB\xBF# note\r\n[default]\r\nREGION: eu-west-1\r\ns3 =\r\n  region = inner\r\n"
-              "[profile \"my team\"] ; note\n  a = 1 # kept\n  b = x=y\n    more\n"
-              "[ignored]\nregion = nowhere\n");
+    g_autoptr(AwsConfig) config = parse(
+        "\xEF\xBB\xBF# note\r\n[default]\r\nREGION:\u00a0eu-west-1\r\ns3 =\r\n  region = inner\r\n"
+        "[profile \"my team\"] ; note\n  a = 1 # kept\n  b = x=y\n    more\n"
+        "[ignored]\nregion = nowhere\n");
     assert_string_equal(value_of(config, "default", "region"), "eu-west-1");
     assert_string_equal(value_of(config, "default", "s3.region"), "inner");
     assert_string_equal(value_of(config, "my team", "a"), "1 # kept");
@@ -152,6 +152,7 @@ static bool agrees_with(const Json *test) {
 static const char *const where_the_cli_differs[] = {
     "Profile names support alphanumeric", /* it takes any name */
     "Invalid property names",
+    "profile name with extra whitespace in credentials",
     "Credentials profiles with prefix",
     "Invalid profile names",
     "Property definitions must contain", /* a colon serves too */
@@ -159,7 +160,8 @@ static const char *const where_the_cli_differs[] = {
     "Semicolon sign comments",
     "All comment types",
     "Comments can be empty",
-    "Default profile", /* [default] and [profile default] are one */
+    "Default profiles with mixed", /* the later of [default] and [profile default] wins */
+    "when profile prefix is first",
 };
 
 TEST(the_public_parser_cases_pass) {
@@ -168,7 +170,7 @@ TEST(the_public_parser_cases_pass) {
     JSON_FOR_EACH (test, json_get(cases, "tests")) {
         bool differs = false;
         for (size_t i = 0; i < G_N_ELEMENTS(where_the_cli_differs); i++) {
-            differs |= g_str_has_prefix(json_get_string(test, "name"), where_the_cli_differs[i]);
+            differs |= strstr(json_get_string(test, "name"), where_the_cli_differs[i]) != NULL;
         }
         if (agrees_with(test) == differs) {
             fail_msg("unexpected outcome: %s", json_get_string(test, "name"));
@@ -215,7 +217,9 @@ TEST(the_public_role_chain_cases_pass) {
         g_autoptr(CredentialProvider) provider =
             credential_provider_new_chain(config, "A", &(AwsSettings){.region = ""});
         const Json *chain = json_get(json_get(test, "output"), "ProfileChain");
-        if (chain) {
+        /* A bearer token, with no account or role, is no credential for these services. */
+        bool only_token = text_equal(json_get_string(test, "docs"), "SSO token profile selected");
+        if (chain && !only_token) {
             assert_true(g_regex_match_simple(origin_pattern(chain),
                                              credential_provider_origin(provider), 0, 0));
         } else {

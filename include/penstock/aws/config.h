@@ -47,6 +47,9 @@ char *aws_config_path(const char *path);
 const char *aws_config_region(const AwsConfig *config, const char *profile);
 /* The URL that replaces AWS's for a service such as "sqs" or "sso_oidc", or NULL. */
 const char *aws_config_endpoint(const AwsConfig *config, const char *profile, const char *service);
+/* Whether a service would go to AWS while others go to another server, whose keys these probably
+ * are. Nothing should call such a service unasked. */
+bool aws_settings_leave_out(const AwsSettings *settings, AwsService service);
 /* Fills in what `settings` leaves empty, from the variables and then the profile. The strings are
  * borrowed from `config` and the environment. */
 void aws_config_fill_settings(const AwsConfig *config, const char *profile, AwsSettings *settings);

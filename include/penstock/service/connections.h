@@ -25,8 +25,10 @@ bool connections_is_saved_name(const char *name);
 Pairs *connections_get(const char *name, GError **error);
 
 typedef struct {
-    const char *replaces; /* the saved connection being edited or renamed; NULL adds one */
-    bool hold_secret;     /* keep the secrets in memory until exit, and not in the keyring */
+    /* For an edit or a rename, the saved values that it started from; NULL adds a connection. What
+     * another Penstock has changed since is kept, unless this edit changes it too. */
+    const Pairs *replaces;
+    bool hold_secret; /* keep the secrets in memory until exit, and not in the keyring */
 } SaveOptions;
 
 /* Saves all or nothing; `options` may be NULL. Secrets that `values` leaves out are carried over
