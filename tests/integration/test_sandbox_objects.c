@@ -123,8 +123,11 @@ TEST(an_unsigned_chunked_upload_is_decoded_and_checked) {
                                      time(NULL)},
                    keys);
         g_autoptr(GBytes) body = g_bytes_new(bodies[i], strlen(bodies[i]));
-        HttpRequest request = {
-            "PUT", format_text("%s/chunks/key", server->endpoint), headers, body, 60000, false};
+        HttpRequest request = {.method = "PUT",
+                               .url = format_text("%s/chunks/key", server->endpoint),
+                               .headers = headers,
+                               .body = body,
+                               .timeout_ms = 60000};
         g_autoptr(HttpResponse) response = http_send(pool, &request, NULL, NULL);
         assert_int_equal(http_status(response), i == 0 ? 200 : 400);
     }
