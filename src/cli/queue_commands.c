@@ -111,7 +111,7 @@ static Session *confirm_loss(Invocation *invocation, const char *question, GErro
     if (info == NULL) {
         return NULL;
     }
-    g_autofree char *held = text_plural(info->visible + info->in_flight + info->delayed, "message");
+    g_autofree char *held = text_plural(queue_total(info), "message");
     g_autofree char *text = g_strdup_printf(question, info->name, held);
     return cli_confirm(invocation, text, error) ? session : NULL;
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    PEEK_BY_DEFAULT = 100,
+
     EXCERPT_CHARACTERS = 100
 };
 
@@ -123,7 +123,7 @@ static bool peek_queue(Invocation *invocation, GError **error) {
         return false;
     }
     bool whole = flags->all || flags->where || flags->search || flags->group_by;
-    gint64 limit = flags->limit > 0 || whole ? flags->limit : PEEK_BY_DEFAULT;
+    gint64 limit = flags->limit > 0 || whole ? flags->limit : PEEK_FIRST_MESSAGES;
     g_autoptr(Peek) peek = peek_new(session, url);
     bool scanned = peek_scan(peek, limit, invocation->cancellable, error);
     PeekStatus status = peek_status(peek);

@@ -141,7 +141,7 @@ const Command topic_commands[] = {
      .details = "Adds to the queue's access policy the statement that lets the topic send to it.",
      .example =
          "penstock topic subscribe order-events billing --raw --filter '{\"country\": [\"DE\"]}'",
-     .fields = subscribe_fields,
+     .fields = subscribe_fields + 1,
      .settings_size = sizeof(SubscribeSettings),
      .run = subscribe},
     {.name = "topic unsubscribe",

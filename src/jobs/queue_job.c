@@ -2,6 +2,7 @@
 #include "penstock/aws/sqs_admin.h"
 #include "penstock/base/text.h"
 
+#include "penstock/jobs/selection.h"
 #include "penstock/service/archive.h"
 #include "queue_job_state.h"
 
@@ -60,8 +61,9 @@ void queue_job_select(QueueJob *job, Peek *peek, GPtrArray *messages, const char
 }
 
 bool queue_job_removes(const QueueJob *job) {
-    return job->kind == QUEUE_EXPORT ? job->settings.remove
-                                     : job->kind != QUEUE_COPY && job->kind != QUEUE_IMPORT;
+    return job->kind == QUEUE_EXPORT || job->kind == QUEUE_DRAFT
+               ? job->settings.remove
+               : job->kind != QUEUE_COPY && job->kind != QUEUE_IMPORT;
 }
 
 /* Moving needs no right to read attributes, so their absence stops nothing. */
@@ -156,6 +158,7 @@ static bool prepare_redrive(QueueJob *job, GCancellable *cancellable, GError **e
             "no queue sends its dead letters to %s; move the messages to a queue that you name",
             job->info->name);
     }
+    job->has_sources = sources != NULL;
     job->origin = sources && sources[1] == NULL ? g_strdup(sources[0]) : NULL;
     job->plan.move_task = settings->move_task;
     job->plan.title =
@@ -202,6 +205,9 @@ static bool prepare_kind(QueueJob *job, GCancellable *cancellable, GError **erro
         return prepare_import(job, cancellable, error);
     case QUEUE_APPLY:
         return prepare_apply(job, error);
+    case QUEUE_DRAFT:
+        job->settings.remove = prepare_redrive(job, cancellable, NULL) && job->has_sources;
+        return true;
     case QUEUE_EXPORT:
         job->plan.title = g_strdup_printf("Export from %s to %s", job->info->name, file);
         return archive_check_target(file, job->settings.append, cancellable, error);
@@ -250,6 +256,13 @@ bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error)
     }
     if (job->settings.limit > 0 && job->settings.where == NULL) {
         job->plan.expected = MIN(job->plan.expected, job->settings.limit);
+    }
+    job->plan.delivered_means = job->settings.remove ? "written, then deleted from the queue"
+                                                     : queue_job_types[job->kind].delivered_means;
+    if (job->settings.as_flow && job->held.peek) {
+        g_autoptr(GPtrArray) all = peek_messages(job->held.peek);
+        g_autofree char *wanted = job->described;
+        job->described = selection_condition(all, job->held.messages, wanted);
     }
     return plan_questions(job, cancellable, error);
 }

@@ -120,12 +120,15 @@ const Field queue_apply_fields[] = {
     {0},
 };
 
+static const Field draft_fields[] = {FLOW_FIELD, {0}};
+
 const QueueJobType queue_job_types[] = {
-    [QUEUE_MOVE] = {"move", queue_move_fields},
-    [QUEUE_COPY] = {"copy", queue_move_fields},
-    [QUEUE_REDRIVE] = {"redrive", queue_redrive_fields},
-    [QUEUE_EXPORT] = {"export", queue_export_fields},
-    [QUEUE_IMPORT] = {"import", queue_import_fields},
-    [QUEUE_DISCARD] = {"discard", queue_discard_fields},
-    [QUEUE_APPLY] = {"apply", queue_apply_fields},
+    [QUEUE_MOVE] = {"move", queue_move_fields, "sent, then deleted from the source"},
+    [QUEUE_COPY] = {"copy", queue_move_fields, "sent, and still at the source"},
+    [QUEUE_REDRIVE] = {"redrive", queue_redrive_fields, "sent back, then deleted here"},
+    [QUEUE_EXPORT] = {"export", queue_export_fields, "written, and still in the queue"},
+    [QUEUE_IMPORT] = {"import", queue_import_fields, "sent"},
+    [QUEUE_DISCARD] = {"discard", queue_discard_fields, "deleted"},
+    [QUEUE_APPLY] = {"apply", queue_apply_fields, "went through every step"},
+    [QUEUE_DRAFT] = {"fix", draft_fields, NULL},
 };

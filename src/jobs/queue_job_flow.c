@@ -49,16 +49,26 @@ static void add_send(const QueueJob *job, Json *steps, const char *queue) {
     json_add_string(send, "group", job->settings.group);
 }
 
+/* A message that was put there by hand, or by some servers, does not name its source. */
+static void add_send_back(const QueueJob *job, Json *steps) {
+    g_autofree char *source =
+        g_strdup_printf("${sqsAttrDeadLetterQueueSourceArn%s%s}", job->origin ? ":-" : "",
+                        job->origin ? job->origin : "");
+    add_send(job, steps, source);
+}
+
 static void add_destination(const QueueJob *job, Json *document, Json *steps) {
     switch (job->kind) {
-    case QUEUE_REDRIVE: {
-        /* A message that was put there by hand, or by some servers, does not name its source. */
-        g_autofree char *source =
-            g_strdup_printf("${sqsAttrDeadLetterQueueSourceArn%s%s}", job->origin ? ":-" : "",
-                            job->origin ? job->origin : "");
-        add_send(job, steps, source);
+    case QUEUE_REDRIVE:
+        add_send_back(job, steps);
         break;
-    }
+    case QUEUE_DRAFT:
+        if (job->has_sources) {
+            add_send_back(job, steps);
+        } else {
+            json_append(steps, new_step("log"));
+        }
+        break;
     case QUEUE_EXPORT:
         json_append(steps, new_step("sqs.export"));
         add_path(document, json_append(steps, new_step("file.write")), job->settings.file);

@@ -22,9 +22,10 @@ struct QueueJob {
     char *described; /* the condition that stands for the selected messages */
 
     /* From preparing. */
-    QueueInfo *info; /* without attributes where they may not be read */
-    char *origin;    /* redrive: the only queue whose dead letters come here; or NULL */
-    Json *applied;   /* apply: the saved flow */
+    QueueInfo *info;  /* without attributes where they may not be read */
+    char *origin;     /* redrive: the only queue whose dead letters come here; or NULL */
+    bool has_sources; /* redrive: it is known to be a dead-letter queue */
+    Json *applied;    /* apply: the saved flow */
     GHashTable *sessions;
     QueueJobPlan plan;
     char *action;

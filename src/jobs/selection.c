@@ -22,13 +22,13 @@ GPtrArray *selection_where(const GPtrArray *messages, const char *where, GError 
 
 static bool picks_exactly(const char *where, const GPtrArray *all, const GPtrArray *chosen) {
     g_autoptr(GPtrArray) picked = selection_where(all, where, NULL);
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < chosen->len; i++) {
-        g_hash_table_add(wanted, chosen->pdata[i]);
+        g_hash_table_add(wanted, ((SqsMessage *)chosen->pdata[i])->id);
     }
     bool same = picked && picked->len == chosen->len;
     for (guint i = 0; same && i < picked->len; i++) {
-        same = g_hash_table_contains(wanted, picked->pdata[i]);
+        same = g_hash_table_contains(wanted, ((SqsMessage *)picked->pdata[i])->id);
     }
     return same;
 }

@@ -6,6 +6,9 @@
 Attributes *compose_parse_attributes(const char *const *lines, GError **error) {
     g_autoptr(Attributes) attributes = attributes_new();
     for (; lines && *lines; lines++) {
+        if (**lines == '\0') {
+            continue;
+        }
         const char *equals = strchr(*lines, '=');
         if (equals == NULL) {
             fail(error, ERROR_USAGE, "write the attribute '%s' as name=value or name:Type=value",

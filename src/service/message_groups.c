@@ -7,7 +7,8 @@
 enum {
     SAMPLE_SIZE = 300,
     SAMPLE_DEPTH = 4,
-    MOST_SUGGESTIONS = 20
+    MOST_SUGGESTIONS = 50,
+    EXAMPLES_LENGTH = 60
 };
 
 GPtrArray *message_list_new(void) {
@@ -56,28 +57,64 @@ char *message_excerpt(const SqsMessage *message, size_t most_characters) {
     return g_string_free(line, FALSE);
 }
 
-static bool holds_text(const char *haystack, const char *needle) {
-    if (haystack == NULL || g_str_is_ascii(needle)) {
-        return haystack && strcasestr(haystack, needle);
+void message_append_searchable(GString *out, const SqsMessage *message) {
+    const char *group = pairs_get(message->system, "MessageGroupId");
+    /* An envelope escapes the quotes that the operator sees, so its content counts too. */
+    g_autofree char *content = message_content(message, NULL);
+    g_string_append_printf(out, "%s %s %s", content, message->id ? message->id : "",
+                           group ? group : "");
+    if (!g_str_equal(content, body_text(message))) {
+        g_string_append_printf(out, " %s", body_text(message));
     }
-    g_autofree char *folded_haystack = g_utf8_casefold(haystack, -1);
-    g_autofree char *folded_needle = g_utf8_casefold(needle, -1);
-    return strstr(folded_haystack, folded_needle) != NULL;
+    ATTRIBUTES_FOR_EACH (attribute, message->attributes) {
+        g_string_append_printf(out, " %s=%s", attribute->name, attribute->value);
+    }
 }
 
 bool message_mentions(const SqsMessage *message, const char *text) {
-    ATTRIBUTES_FOR_EACH (attribute, message->attributes) {
-        if (holds_text(attribute->name, text) || holds_text(attribute->value, text)) {
-            return true;
-        }
+    g_autoptr(GString) all = g_string_new(NULL);
+    message_append_searchable(all, message);
+    if (g_str_is_ascii(text)) {
+        return strcasestr(all->str, text) != NULL;
     }
-    if (holds_text(body_text(message), text) || holds_text(message->id, text) ||
-        holds_text(pairs_get(message->system, "MessageGroupId"), text)) {
-        return true;
+    g_autofree char *folded_all = g_utf8_casefold(all->str, -1);
+    g_autofree char *folded_text = g_utf8_casefold(text, -1);
+    return strstr(folded_all, folded_text) != NULL;
+}
+
+static bool is_compact_json(const char *text) {
+    g_autoptr(Json) parsed = json_parse(text, -1, NULL);
+    g_autofree char *compact = parsed ? json_print(parsed) : NULL;
+    return text_equal(compact, text);
+}
+
+char *message_for_edit(const SqsMessage *message, bool readable) {
+    g_autofree char *text =
+        readable ? message_content(message, NULL) : g_strdup(body_text(message));
+    g_autoptr(Json) parsed = readable && is_compact_json(text) ? json_parse(text, -1, NULL) : NULL;
+    return parsed ? json_print_pretty(parsed) : g_steal_pointer(&text);
+}
+
+char *message_from_edit(const SqsMessage *original, bool readable, const char *text) {
+    if (original == NULL) {
+        return g_strdup(text);
     }
-    /* An envelope escapes the quotes that the operator sees. */
-    g_autofree char *content = strchr(text, '"') ? message_content(message, NULL) : NULL;
-    return holds_text(content, text);
+    /* Editors end a file with a line feed. */
+    g_autofree char *before = message_for_edit(original, readable);
+    bool gained_line_feed = g_str_has_suffix(text, "\n") && !g_str_has_suffix(before, "\n");
+    g_autofree char *after = g_strndup(text, strlen(text) - gained_line_feed);
+    if (!readable || g_str_equal(after, before)) {
+        return g_strdup(readable ? body_text(original) : after);
+    }
+    g_autofree char *content = message_content(original, NULL);
+    g_autoptr(Json) parsed = is_compact_json(content) ? json_parse(after, -1, NULL) : NULL;
+    g_autofree char *edited = parsed ? json_print(parsed) : g_strdup(after);
+    g_autoptr(Json) envelope = json_parse_bytes(original->body, NULL);
+    if (sns_envelope_message(envelope) == NULL) {
+        return g_steal_pointer(&edited);
+    }
+    json_set(envelope, "Message", json_new_string(edited));
+    return json_print(envelope);
 }
 
 GPtrArray *messages_search(const GPtrArray *messages, const char *text) {
@@ -156,6 +193,7 @@ GPtrArray *messages_group(const GPtrArray *messages, const char *key, GError **e
 typedef struct {
     char *key;
     GHashTable *values;
+    GString *examples;
     guint present;
     int rank; /* the lower the better */
 } Candidate;
@@ -164,6 +202,7 @@ static void candidate_free(void *data) {
     Candidate *candidate = data;
     g_free(candidate->key);
     g_hash_table_unref(candidate->values);
+    g_string_free(candidate->examples, TRUE);
     g_free(candidate);
 }
 
@@ -172,11 +211,16 @@ static void note_value(GHashTable *candidates, const char *key, const char *valu
     if (candidate == NULL) {
         candidate = g_new0(Candidate, 1);
         candidate->key = g_strdup(key);
+        candidate->examples = g_string_new(NULL);
         candidate->values = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(candidates, candidate->key, candidate);
     }
     candidate->present++;
-    g_hash_table_add(candidate->values, GUINT_TO_POINTER(g_str_hash(value)));
+    if (g_hash_table_add(candidate->values, GUINT_TO_POINTER(g_str_hash(value))) &&
+        candidate->examples->len < EXAMPLES_LENGTH) {
+        g_string_append_printf(candidate->examples, "%s%s",
+                               candidate->examples->len > 0 ? ", " : "", value);
+    }
 }
 
 static void note_members(GHashTable *candidates, const char *path, const Json *value, int depth) {
@@ -228,7 +272,7 @@ static int compare_candidates(const void *left, const void *right) {
     return order != 0 ? order : strcmp(one->key, other->key);
 }
 
-GStrv messages_suggest_keys(const GPtrArray *messages) {
+Pairs *messages_suggest_keys(const GPtrArray *messages) {
     g_autoptr(GHashTable) candidates =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, candidate_free);
     guint sampled = MIN(messages->len, SAMPLE_SIZE);
@@ -240,10 +284,10 @@ GStrv messages_suggest_keys(const GPtrArray *messages) {
         ((Candidate *)each->data)->rank = rank_of(each->data, sampled);
     }
     ranked = g_list_sort(ranked, compare_candidates);
-    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
-    int count = 0;
-    for (GList *each = ranked; each && count < MOST_SUGGESTIONS; each = each->next, count++) {
-        g_strv_builder_add(keys, ((Candidate *)each->data)->key);
+    Pairs *keys = pairs_new();
+    for (GList *each = ranked; each && keys->count < MOST_SUGGESTIONS; each = each->next) {
+        const Candidate *candidate = each->data;
+        pairs_add(keys, candidate->key, candidate->examples->str);
     }
-    return g_strv_builder_end(keys);
+    return keys;
 }

@@ -301,28 +301,51 @@ static int compare_entries(const void *left, const void *right) {
     return (order > 0) - (order < 0);
 }
 
+static GPtrArray *undeleted_in_order(GPtrArray *entries) {
+    g_ptr_array_sort(entries, compare_entries);
+    GPtrArray *messages = message_list_new();
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        if (entry->fate != DELETED) {
+            g_ptr_array_add(messages, sqs_message_ref(entry->message));
+        }
+    }
+    return messages;
+}
+
 GPtrArray *peek_messages(Peek *peek) {
     HOLD_LOCK(&peek->lock);
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, peek->entries);
     for (void *entry = NULL; g_hash_table_iter_next(&iterator, NULL, &entry);) {
-        if (((Entry *)entry)->fate != DELETED) {
-            g_ptr_array_add(entries, entry);
-        }
+        g_ptr_array_add(entries, entry);
     }
-    g_ptr_array_sort(entries, compare_entries);
-    GPtrArray *messages = message_list_new();
-    for (guint i = 0; i < entries->len; i++) {
-        g_ptr_array_add(messages, sqs_message_ref(((Entry *)entries->pdata[i])->message));
+    return undeleted_in_order(entries);
+}
+
+GPtrArray *peek_remaining(Peek *peek, const GPtrArray *some) {
+    HOLD_LOCK(&peek->lock);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (guint i = 0; i < some->len; i++) {
+        g_ptr_array_add(entries,
+                        g_hash_table_lookup(peek->entries, ((SqsMessage *)some->pdata[i])->id));
     }
-    return messages;
+    return undeleted_in_order(entries);
+}
+
+static bool has_fate(Peek *peek, const SqsMessage *message, Fate fate) {
+    HOLD_LOCK(&peek->lock);
+    const Entry *entry = g_hash_table_lookup(peek->entries, message->id);
+    return entry && entry->fate == fate;
+}
+
+bool peek_has_deleted(Peek *peek, const SqsMessage *message) {
+    return has_fate(peek, message, DELETED);
 }
 
 bool peek_holds(Peek *peek, const SqsMessage *message) {
-    HOLD_LOCK(&peek->lock);
-    const Entry *entry = g_hash_table_lookup(peek->entries, message->id);
-    return entry && entry->fate == HELD;
+    return has_fate(peek, message, HELD);
 }
 
 PeekStatus peek_status(Peek *peek) {

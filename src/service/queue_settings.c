@@ -9,7 +9,12 @@ enum {
     HOUR = 60 * MINUTE
 };
 
-const Field queue_setting_fields[] = {
+const Field queue_creation_fields[] = {
+    {.name = "name",
+     .label = "Name",
+     .required = true,
+     .offset = offsetof(QueueSettings, name),
+     .help = "A name that ends in .fifo makes a FIFO queue."},
     {.name = "visibility",
      .label = "Visibility timeout",
      .type = FIELD_DURATION,
@@ -229,7 +234,7 @@ char *queue_configure_warning(const QueueInfo *info, const Pairs *values) {
     gint64 present = pairs_get_integer(info->attributes, "MessageRetentionPeriod", 0) * SECOND;
     gint64 wanted = 0;
     if (text_is_empty(text) || !field_parse_duration(text, SECOND, &wanted, NULL) ||
-        wanted >= present || info->visible + info->in_flight + info->delayed == 0) {
+        wanted >= present || queue_total(info) == 0) {
         return NULL;
     }
     g_autofree char *age = text_duration(wanted);

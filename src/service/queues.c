@@ -52,6 +52,10 @@ void queue_info_unref(QueueInfo *info) {
     }
 }
 
+gint64 queue_total(const QueueInfo *info) {
+    return info->visible + info->in_flight + info->delayed;
+}
+
 static int compare_names(const void *left, const void *right) {
     return strcmp(sqs_queue_name(*(char *const *)left), sqs_queue_name(*(char *const *)right));
 }
@@ -160,6 +164,7 @@ ReceiveCost *queue_receive_cost(Session *session, const char *queue, GCancellabl
         g_string_append_printf(text, " The connection %s is read-only.", session_name(session));
     }
     ReceiveCost *cost = g_new(ReceiveCost, 1);
+    cost->visible = info ? info->visible : 0;
     cost->risky = text->len > harmless_length;
     cost->text = g_string_free(text, FALSE);
     return cost;

@@ -142,6 +142,16 @@ const char *subscription_delivery(const Subscription *subscription) {
     return text_equal(raw, "true") ? "raw" : "envelope";
 }
 
+Pairs *subscription_describe(const Subscription *subscription) {
+    const char *scope = pairs_get(subscription->attributes, "FilterPolicyScope");
+    const char *filtered = text_equal(scope, "MessageBody") ? "the body" : "the attributes";
+    return pairs_of("Protocol", subscription->protocol, "Endpoint", subscription->endpoint,
+                    "Delivery", subscription_delivery(subscription), "Filter looks at",
+                    pairs_get(subscription->attributes, "FilterPolicy") ? filtered : NULL, "ARN",
+                    subscription->arn, "Not read",
+                    subscription->error ? subscription->error->message : NULL, NULL);
+}
+
 char *subscription_filter_text(const Subscription *subscription) {
     const char *text = pairs_get(subscription->attributes, "FilterPolicy");
     g_autoptr(Json) policy = text ? json_parse(text, -1, NULL) : NULL;
@@ -207,6 +217,12 @@ char *topic_publish(Session *session, const char *topic, const Outgoing *message
 }
 
 const Field subscribe_fields[] = {
+    {.name = "queue",
+     .label = "Queue",
+     .type = FIELD_QUEUE,
+     .required = true,
+     .offset = offsetof(SubscribeSettings, queue),
+     .help = "Its access policy will be made to let the topic send to it."},
     {.name = "raw",
      .label = "Raw delivery",
      .type = FIELD_BOOLEAN,

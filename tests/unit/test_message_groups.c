@@ -51,9 +51,9 @@ TEST(the_key_that_explains_failures_is_suggested_first) {
         add(list, format_text("{\"id\":%d,\"app\":1,\"country\":%d,\"last error\":{\"code\":%d}}",
                               i, i % 2, i % 3));
     }
-    g_auto(GStrv) keys = messages_suggest_keys(list);
-    assert_string_equal(keys[0], "$['last error'].code");
-    assert_string_equal(keys[1], "$.country");
+    g_autoptr(Pairs) keys = messages_suggest_keys(list);
+    assert_string_equal(keys->items[0].name, "$['last error'].code");
+    assert_string_equal(keys->items[1].name, "$.country");
 }
 
 TEST(a_search_sees_what_the_operator_sees) {

@@ -13,6 +13,7 @@ typedef enum {
     QUEUE_IMPORT,
     QUEUE_DISCARD,
     QUEUE_APPLY, /* the steps of a saved flow; only on selected messages */
+    QUEUE_DRAFT, /* only as a flow: a redrive of dead letters, and otherwise a log */
 } QueueJobKind;
 
 typedef struct {
@@ -40,6 +41,7 @@ extern const Field queue_apply_fields[];
 typedef struct {
     const char *name; /* "move" */
     const Field *fields;
+    const char *delivered_means;
 } QueueJobType;
 
 extern const QueueJobType queue_job_types[]; /* by QueueJobKind */
@@ -53,19 +55,20 @@ QueueJob *queue_job_new(QueueJobKind kind, Session *session, const char *queue, 
 void queue_job_free(QueueJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueJob, queue_job_free)
 
-/* Makes the job work on these messages of `peek`, and receive nothing itself. `condition`
- * (or NULL for all) stands for them in queue_job_document(). */
+/* Makes the job work on these messages of `peek`, and receive nothing itself. In
+ * queue_job_document(), `condition` (or NULL) stands for them if it picks exactly these. */
 void queue_job_select(QueueJob *job, Peek *peek, GPtrArray *messages, const char *condition);
 
 /* Finds the queues, checks the file, and refuses what cannot be right. Changes nothing. */
 bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error);
 
 typedef struct {
-    char *title;     /* "Move from orders-dlq to orders" */
-    char *notice;    /* to show before it runs; or NULL */
-    char *question;  /* to be answered with yes before it runs; or NULL */
-    gint64 expected; /* about how many messages it will meet; 0 when unknown */
-    bool move_task;  /* SQS does the work: use queue_job_run_task() instead of the flow */
+    char *title;                 /* "Move from orders-dlq to orders" */
+    char *notice;                /* to show before it runs; or NULL */
+    char *question;              /* to be answered with yes before it runs; or NULL */
+    const char *delivered_means; /* "sent, then deleted from the source" */
+    gint64 expected;             /* about how many messages it will meet; 0 when unknown */
+    bool move_task; /* SQS does the work: use queue_job_run_task() instead of the flow */
 } QueueJobPlan;
 
 /* The rest need a prepared job. */

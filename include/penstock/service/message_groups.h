@@ -14,6 +14,8 @@ gint64 message_receive_count(const SqsMessage *message);
 char *message_content(const SqsMessage *message, Json **envelope);
 /* The start of the content, on one line. */
 char *message_excerpt(const SqsMessage *message, size_t most_characters);
+/* Appends all that a search looks at. */
+void message_append_searchable(GString *out, const SqsMessage *message);
 /* Whether the body, the id, the FIFO group or an attribute holds `text`, in any letter case. */
 bool message_mentions(const SqsMessage *message, const char *text);
 
@@ -29,5 +31,11 @@ typedef struct {
 /* A list of MessageGroup, the largest first. `key` is a JSON path, which also looks inside an SNS
  * envelope, or the name of a message attribute or system attribute. */
 GPtrArray *messages_group(const GPtrArray *messages, const char *key, GError **error);
-/* The keys that sort these messages into a few groups, the likeliest first. */
-GStrv messages_suggest_keys(const GPtrArray *messages);
+/* The keys that sort these messages into a few groups, the likeliest first, each with some of its
+ * values. */
+Pairs *messages_suggest_keys(const GPtrArray *messages);
+
+/* A body for an editor. With `readable`, it comes out of its SNS envelope and compact JSON is
+ * indented; message_from_edit() undoes both. `original` is NULL there for a new message. */
+char *message_for_edit(const SqsMessage *message, bool readable);
+char *message_from_edit(const SqsMessage *original, bool readable, const char *text);

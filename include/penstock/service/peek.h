@@ -8,6 +8,7 @@
 typedef struct Peek Peek;
 
 enum {
+    PEEK_FIRST_MESSAGES = 100, /* for a first look */
     /* SQS allows about 120,000 messages in flight, and consumers need some of that. */
     PEEK_MOST_MESSAGES = 100000,
     PEEK_MOST_BYTES = 128 * 1024 * 1024,
@@ -28,6 +29,9 @@ void peek_release(Peek *peek);
 
 /* The messages that have not been deleted, oldest first. */
 GPtrArray *peek_messages(Peek *peek);
+/* The same, of those in `some`. */
+GPtrArray *peek_remaining(Peek *peek, const GPtrArray *some);
+bool peek_has_deleted(Peek *peek, const SqsMessage *message);
 /* False once it is released or deleted, or its hold is lost. */
 bool peek_holds(Peek *peek, const SqsMessage *message);
 

@@ -29,6 +29,9 @@ QueueInfo *queue_info_ref(QueueInfo *info);
 void queue_info_unref(QueueInfo *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueInfo, queue_info_unref)
 
+/* Visible, in flight and delayed together. */
+gint64 queue_total(const QueueInfo *info);
+
 /* The URLs in order of name. `prefix` may be NULL. */
 GStrv queue_list(Session *session, const char *prefix, GCancellable *cancellable, GError **error);
 char *queue_url(Session *session, const char *queue, GCancellable *cancellable, GError **error);
@@ -52,6 +55,7 @@ typedef struct {
     /* A redrive policy could dead-letter the messages, a FIFO group stalls, the connection is
      * read-only, or the queue's settings could not be read. */
     bool risky;
+    gint64 visible; /* 0 when unknown */
 } ReceiveCost;
 
 /* Fails only when the queue cannot be reached at all. */
@@ -62,6 +66,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReceiveCost, receive_cost_free)
 
 /* The settings that can be given to a queue, as flags or in a form. */
 typedef struct {
+    char *name;
     gint64 visibility;
     gint64 retention;
     gint64 delay;
@@ -73,7 +78,10 @@ typedef struct {
     char *kms_key;
 } QueueSettings;
 
-extern const Field queue_setting_fields[];
+/* A name, and then the settings. */
+extern const Field queue_creation_fields[];
+#define queue_setting_fields (queue_creation_fields + 1)
+
 /* A queue's present settings, as values of those fields. */
 Pairs *queue_setting_values(const QueueInfo *info);
 

@@ -32,6 +32,7 @@ const Subscription *topic_find_subscription(const TopicInfo *info, const char *s
 const char *subscription_target(const Subscription *subscription);
 /* "raw", "envelope", "unconfirmed" or "unknown". */
 const char *subscription_delivery(const Subscription *subscription);
+Pairs *subscription_describe(const Subscription *subscription);
 /* Its filter policy on one line, or words for having none. */
 char *subscription_filter_text(const Subscription *subscription);
 
@@ -43,11 +44,13 @@ char *topic_publish(Session *session, const char *topic, const Outgoing *message
                     GCancellable *cancellable, GError **error);
 
 typedef struct {
+    char *queue;  /* for a form; topic_subscribe() has its own argument */
     char *filter; /* a filter policy, as JSON; or NULL */
     bool filter_body;
     bool raw;
 } SubscribeSettings;
 
+/* The queue comes first. */
 extern const Field subscribe_fields[];
 
 /* Also adds to the queue's policy the statement without which nothing would arrive. Returns the
