@@ -1,7 +1,9 @@
 # make          build build/penstock
 # make demo     install what is missing, build, and open the screens on the sandbox
 # make test     install what is missing, and run the tests under ASan and UBSan
-# make lint     formatting, layering, compiler warnings and clang-tidy
+# make lint     formatting, layering, compiler warnings, clang-tidy and the manual
+# make manual   remake the references in man/ from the command and step tables
+# make install  (and uninstall) under PREFIX and DESTDIR; make deb and make dist package it
 #
 # TESTS='unit/test_json integration/' narrows a test run by prefix; FILES='a.c b.h' narrows a lint.
 
@@ -23,7 +25,7 @@ INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2
 COMPILE := -std=c11 -D_GNU_SOURCE -DPENSTOCK_VERSION='"$(VERSION)"' -Iinclude $(INCLUDES) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes
 LINK := -pthread -pie -Wl,--as-needed,-z,relro,-z,now
-LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lxlsxwriter -lm
+LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lxlsxwriter -lm
 TEST_LIBS := -lcmocka -lvterm -lutil
 
 SOURCES := $(sort $(filter-out src/main.c,$(shell find src screens -name '*.c')))
@@ -33,7 +35,7 @@ SUPPORT := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard tests/support/*.c))
 ALL_TESTS := $(sort $(patsubst tests/%.c,%,$(wildcard tests/*/test_*.c)))
 TEST_PROGRAMS := $(addprefix $(OUT)/tests/,$(if $(TESTS),$(filter $(TESTS:=%),$(ALL_TESTS)),$(ALL_TESTS)))
 
-.PHONY: all packages demo test run-tests lint format clean FORCE
+.PHONY: all packages demo test run-tests lint format manual install uninstall deb dist clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,7 +54,7 @@ test:
 	@tests/support/fetch-servers
 	@$(MAKE) VARIANT=sanitize run-tests
 
-run-tests: $(OUT)/penstock $(TEST_PROGRAMS)
+run-tests: $(OUT)/penstock $(OUT)/generate-manual $(TEST_PROGRAMS)
 	@PENSTOCK=$(abspath $(OUT)/penstock) tests/support/run-tests $(TEST_PROGRAMS)
 
 $(OUT)/penstock: $(OUT)/obj/src/main.o $(OUT)/libpenstock.a
@@ -86,12 +88,49 @@ $(OUT)/obj/resources.o: $(OUT)/resources.xml $(RESOURCES) | packages
 	@glib-compile-resources --generate-source --manual-register --c-name shipped --target $(@:.o=.c) $<
 	@$(CC) $(INCLUDES) $(FLAGS_$(VARIANT)) -fPIE -c -o $@ $(@:.o=.c)
 
-FILES ?= $(sort $(shell find src screens include tests -name '*.[ch]'))
+PAGES := man/penstock.1 man/penstock-flow.5
+
+$(OUT)/generate-manual: $(OUT)/obj/man/generate.o $(OUT)/libpenstock.a
+	@$(CC) $(FLAGS_$(VARIANT)) $(LINK) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+manual: $(OUT)/generate-manual
+	@for page in $(PAGES); do $< <$$page >$(OUT)/page && cp $(OUT)/page $$page || exit; done
+
+PREFIX ?= /usr/local
+ZSH_FOLDER ?= site-functions
+SHARE := $(DESTDIR)$(PREFIX)/share
+COMPLETION_bash := $(SHARE)/bash-completion/completions/penstock
+COMPLETION_zsh := $(SHARE)/zsh/$(ZSH_FOLDER)/_penstock
+COMPLETION_fish := $(SHARE)/fish/vendor_completions.d/penstock.fish
+
+install: build/penstock
+	install -D build/penstock '$(DESTDIR)$(PREFIX)/bin/penstock'
+	install -D -m 644 -t '$(SHARE)/man/man1' man/penstock.1
+	install -D -m 644 -t '$(SHARE)/man/man5' man/penstock-flow.5
+	install -D -m 644 -t '$(SHARE)/doc/penstock' LICENSE $(wildcard docs/*.md)
+	@$(foreach name,bash zsh fish,build/penstock completion $(name) >build/completion && \
+		install -D -m 644 build/completion '$(COMPLETION_$(name))' &&) true
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/penstock' '$(SHARE)/man/man1/penstock.1' '$(SHARE)/man/man5/penstock-flow.5' \
+		'$(COMPLETION_bash)' '$(COMPLETION_zsh)' '$(COMPLETION_fish)'
+	rm -rf '$(SHARE)/doc/penstock'
+
+deb:
+	@.ci/packages install build deb
+	+@.ci/make-deb $(VERSION)
+
+dist:
+	@mkdir -p build
+	git archive --prefix penstock-$(VERSION)/ --output build/penstock-$(VERSION).tar.gz HEAD
+
+FILES ?= $(sort $(shell find src screens include tests man -name '*.[ch]'))
 
 lint:
 	@.ci/packages install build test lint
 	@clang-format --dry-run --Werror $(FILES)
 	@.ci/check-layers
+	@mandoc -Tlint $(PAGES)
 	@$(MAKE) --silent --keep-going $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(FILES)))
 
 build/lint/%.ok: %.c .clang-tidy

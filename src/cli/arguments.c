@@ -52,6 +52,12 @@ static const Field *find_either(const Command *command, const char *name, bool *
     return field ? field : find_flag(global_fields, name);
 }
 
+const Field *arguments_find_flag(const Command *command, const char *flag) {
+    g_autofree char *name = name_in(flag);
+    bool own = false;
+    return find_either(command, name, &own);
+}
+
 static bool take_flag(Parser *parser, GError **error) {
     const Command *command = parser->invocation->command;
     const char *flag = *parser->cursor;
@@ -81,7 +87,7 @@ static bool take_flag(Parser *parser, GError **error) {
     return true;
 }
 
-static const Command *find_command(const char *name) {
+const Command *arguments_find_command(const char *name) {
     for (const Command *const *group = command_groups; *group; group++) {
         for (const Command *command = *group; command->name; command++) {
             if (g_str_equal(command->name, name)) {
@@ -92,8 +98,7 @@ static const Command *find_command(const char *name) {
     return NULL;
 }
 
-/* The words that may follow `prefix`, which is "" or a group's name and a space. */
-static GStrv words_after(const char *prefix) {
+GStrv arguments_words_after(const char *prefix) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (const Command *const *group = command_groups; *group; group++) {
         for (const Command *command = *group; command->name; command++) {
@@ -108,7 +113,7 @@ static GStrv words_after(const char *prefix) {
 }
 
 static bool refuse_word(const char *prefix, const char *word, GError **error) {
-    g_auto(GStrv) words = words_after(prefix);
+    g_auto(GStrv) words = arguments_words_after(prefix);
     const char *nearest = text_nearest(word, (const char *const *)words);
     return nearest ? fail(error, ERROR_USAGE, "unknown command '%s%s'; did you mean '%s%s'?",
                           prefix, word, prefix, nearest)
@@ -122,12 +127,12 @@ static bool take_command_word(Invocation *invocation, GPtrArray *words, const ch
     g_autofree char *prefix =
         words->len > 0 ? g_strconcat(words->pdata[0], " ", NULL) : g_strdup("");
     g_autofree char *name = g_strconcat(prefix, word, NULL);
-    invocation->command = find_command(name);
+    invocation->command = arguments_find_command(name);
     if (invocation->command) {
         g_ptr_array_set_size(words, 0);
         return true;
     }
-    g_auto(GStrv) groups = words_after("");
+    g_auto(GStrv) groups = arguments_words_after("");
     bool is_group = g_strv_contains((const char *const *)groups, word);
     bool is_target = strpbrk(word, "/.:") != NULL;
     if (words->len > 0 || (!is_group && !is_target)) {
@@ -190,7 +195,7 @@ bool arguments_parse(char **arguments, Invocation *invocation, GError **error) {
     }
     if (invocation->command == NULL && count > 0) {
         g_autofree char *prefix = g_strconcat(invocation->operands[0], " ", NULL);
-        g_auto(GStrv) choices = words_after(prefix);
+        g_auto(GStrv) choices = arguments_words_after(prefix);
         g_autofree char *list = g_strjoinv(", ", choices);
         return fail(error, ERROR_USAGE, "'%s' needs one of: %s", invocation->operands[0], list);
     }

@@ -2,8 +2,17 @@
 #include "groups.h"
 
 const Command *const command_groups[] = {
-    connection_commands, queue_commands, queue_job_commands,  topic_commands,   s3_commands,
-    s3_event_commands,   flow_commands,  flow_debug_commands, sandbox_commands, NULL,
+    connection_commands,
+    queue_commands,
+    queue_job_commands,
+    topic_commands,
+    s3_commands,
+    s3_event_commands,
+    flow_commands,
+    flow_debug_commands,
+    sandbox_commands,
+    completion_commands,
+    NULL,
 };
 
 static bool launch(Invocation *invocation, GError **error) {

@@ -12,3 +12,4 @@ extern const Command s3_event_commands[];
 extern const Command flow_commands[];
 extern const Command flow_debug_commands[];
 extern const Command sandbox_commands[];
+extern const Command completion_commands[];

@@ -38,8 +38,8 @@ static const char *placeholder(const Field *field) {
     return names[field->type] ? names[field->type] : " VALUE";
 }
 
-void help_print_field(const char *term, const Field *field) {
-    g_autoptr(GString) text = g_string_new(field->help);
+char *help_field_text(const Field *field) {
+    GString *text = g_string_new(field->help);
     if (field->type == FIELD_CHOICE) {
         g_autofree char *choices = g_strjoinv(", ", (char **)field->choices);
         g_string_append_printf(text, " One of: %s.", choices);
@@ -49,7 +49,19 @@ void help_print_field(const char *term, const Field *field) {
     } else if (field->fallback) {
         g_string_append_printf(text, " Default: %s.", field->fallback);
     }
-    print_wrapped(term, TERM_WIDTH, text->str);
+    return g_string_free(text, FALSE);
+}
+
+char *help_flag_term(const Field *field) {
+    g_autofree char *flag = flag_spelling(field);
+    bool short_form = field->alias && strlen(field->alias) == 1;
+    return short_form ? g_strdup_printf("-%s, %s%s", field->alias, flag, placeholder(field))
+                      : g_strconcat(flag, placeholder(field), NULL);
+}
+
+void help_print_field(const char *term, const Field *field) {
+    g_autofree char *text = help_field_text(field);
+    print_wrapped(term, TERM_WIDTH, text);
 }
 
 static void print_flags(const char *title, const Field *fields, const Field *overriding) {
@@ -59,13 +71,9 @@ static void print_flags(const char *title, const Field *fields, const Field *ove
         if (fields_find(overriding, field->name)) {
             continue;
         }
-        g_autofree char *flag = flag_spelling(field);
-        g_autoptr(GString) term = g_string_new("  ");
-        if (field->alias && strlen(field->alias) == 1) {
-            g_string_append_printf(term, "-%s, ", field->alias);
-        }
-        g_string_append_printf(term, "%s%s", flag, placeholder(field));
-        help_print_field(term->str, field);
+        g_autofree char *flag = help_flag_term(field);
+        g_autofree char *term = g_strconcat("  ", flag, NULL);
+        help_print_field(term, field);
     }
 }
 

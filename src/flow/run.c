@@ -151,7 +151,7 @@ static void keep_record(Run *run) {
     g_autofree char *name = g_strdup_printf("receipts/%.200s.json", safe_name);
     g_autofree char *path = files_state_path(name);
     if (files_make_parents(path, NULL)) {
-        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
     }
 }
 

@@ -87,7 +87,7 @@ const char *scratch_path(const char *name) {
 const char *scratch_file(const char *name, const char *content) {
     const char *path = scratch_path(name);
     MUST(files_make_parents(path, &must));
-    MUST(g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_NONE, 0644, &must));
+    MUST(g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, &must));
     return path;
 }
 
