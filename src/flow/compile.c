@@ -94,8 +94,15 @@ static void step_free(void *data) {
 /* NULL when the step is disabled, or too broken to look into. */
 static Step *compile_step(Chain *chain, const Json *object, const char *path) {
     Flow *flow = chain->flow;
-    const char *name = json_get_string(object, "name");
-    Place place = {flow, path, name ? name : json_get_string(object, "type")};
+    const char *kind = json_get_string(object, "type");
+    const StepType *known = flow_find_type(flow->types, kind);
+    /* Where a type has a field called "name", as s3.put does, that is not the step's name. */
+    g_autoptr(Json) shared = json_copy(object);
+    if (known && fields_find(known->fields, "name")) {
+        json_remove(shared, "name");
+    }
+    const char *name = json_get_string(shared, "name");
+    Place place = {flow, path, name ? name : kind};
     bool as_source = chain->tail == &flow->source && g_str_equal(path, "source");
     const StepType *type = find_type(&place, object, as_source);
     if (type == NULL) {
@@ -108,7 +115,7 @@ static Step *compile_step(Chain *chain, const Json *object, const char *path) {
     step->state = g_malloc0(type->state_size);
     step->handles_errors = chain->handles_errors;
     check_member_names(&place, object, type->fields, flow_step_fields, CHOICES("type"));
-    g_autoptr(Pairs) common = check_values(&place, object, flow_step_fields);
+    g_autoptr(Pairs) common = check_values(&place, shared, flow_step_fields);
     fields_apply(flow_step_fields, common, &step->settings, NULL);
     if (!step->settings.enabled) {
         if (as_source) {
