@@ -24,7 +24,6 @@ typedef struct {
 struct Appender {
     /* Targets by path. Pipes and devices stay open, since closing one ends it for its reader. */
     GHashTable *streams;
-    char chunk[CHUNK_SIZE];
 };
 
 /* Several steps may print, and their lines must not mix. */
@@ -82,9 +81,10 @@ static bool start_content(Target *target, Writer *writer, const char *start, siz
     return !target->mid_line || gzip || writer_write(writer, "\n", 1, NULL, error);
 }
 
-static bool copy_content(char *chunk, Target *target, Reader *content, GCancellable *cancellable,
+static bool copy_content(Target *target, Reader *content, GCancellable *cancellable,
                          GError **error) {
     g_autoptr(Writer) writer = writer_new_descriptor(target->descriptor, target->name);
+    g_autofree char *chunk = g_malloc(CHUNK_SIZE);
     gssize size = 0;
     for (bool first = true;
          (size = read_chunk(chunk, content, target->terminal, cancellable, error)) > 0;
@@ -130,14 +130,13 @@ static bool make_folder_of(const char *path, GError **error) {
            sync_folder_of(folder, error);
 }
 
-static bool add_locked(Appender *appender, Target *target, Reader *content,
-                       GCancellable *cancellable, GError **error) {
+static bool add_locked(Target *target, Reader *content, GCancellable *cancellable, GError **error) {
     int descriptor = target->descriptor;
     off_t size = lseek(descriptor, 0, SEEK_END);
     char last = '\n';
     target->has_content = size > 0;
     target->mid_line = size > 0 && pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
-    if (copy_content(appender->chunk, target, content, cancellable, error) &&
+    if (copy_content(target, content, cancellable, error) &&
         sync_descriptor(descriptor, target->name, error) &&
         (size > 0 || sync_folder_of(target->name, error))) {
         return true;
@@ -148,8 +147,8 @@ static bool add_locked(Appender *appender, Target *target, Reader *content,
     return false;
 }
 
-static bool add_to_file(Appender *appender, const char *path, Reader *content,
-                        GCancellable *cancellable, GError **error) {
+static bool add_to_file(const char *path, Reader *content, GCancellable *cancellable,
+                        GError **error) {
     if (!make_folder_of(path, error)) {
         return false;
     }
@@ -158,7 +157,7 @@ static bool add_to_file(Appender *appender, const char *path, Reader *content,
         return fail_errno(error, "cannot write %s", path);
     }
     TEMP_FAILURE_RETRY(flock(target.descriptor, LOCK_EX));
-    bool added = add_locked(appender, &target, content, cancellable, error);
+    bool added = add_locked(&target, content, cancellable, error);
     close(target.descriptor);
     return added;
 }
@@ -183,13 +182,13 @@ bool appender_add(Appender *appender, const char *path, Reader *content, GCancel
                   GError **error) {
     struct stat status;
     if (!g_str_equal(path, "-") && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
-        return add_to_file(appender, path, content, cancellable, error);
+        return add_to_file(path, content, cancellable, error);
     }
+    HOLD_LOCK(&stream_lock);
     Target *target = g_hash_table_lookup(appender->streams, path);
     if (target == NULL && (target = open_stream(appender, path, error)) == NULL) {
         return false;
     }
-    HOLD_LOCK(&stream_lock);
-    return copy_content(appender->chunk, target, content, cancellable, error) &&
+    return copy_content(target, content, cancellable, error) &&
            sync_descriptor(target->descriptor, target->name, error);
 }

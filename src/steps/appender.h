@@ -1,4 +1,4 @@
-/* Durable appends to local files and standard output. One thread uses an Appender at a time. */
+/* Durable appends to local files and standard output. Threads may share an Appender. */
 #pragma once
 
 #include "penstock/base/stream.h"

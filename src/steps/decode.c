@@ -80,7 +80,10 @@ typedef struct {
 static void name_file(const Message *message, GError **error) {
     const char *path = message_header_text(message, "filePath");
     if (path && message_is_file(message)) {
-        fail_within(error, "%s", g_str_equal(path, "-") ? "standard input" : path);
+        bool has_place = g_str_has_prefix((*error)->message, "line ") ||
+                         g_str_has_prefix((*error)->message, "sheet ");
+        g_prefix_error(error, "%s%s ", g_str_equal(path, "-") ? "standard input" : path,
+                       has_place ? "," : ":");
     }
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     char *source;  /* what the flow reads, if that is local */
     bool confirms; /* each message before it goes on */
 
-    GMutex write_lock; /* keeps batches in order, and guards the appender; taken before `lock` */
+    GMutex write_lock; /* keeps batches in order; taken before `lock` */
     Appender *appender;
 
     GMutex lock;
@@ -232,7 +232,6 @@ static bool write_now(StepCall *call, Body *body, const char *path, GBytes *line
         return false;
     }
     write_batch(call_step(call));
-    HOLD_LOCK(&state->write_lock);
     return appender_add(state->appender, path, reader, call_cancellable(call), error);
 }
 

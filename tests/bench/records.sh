@@ -1,0 +1,26 @@
+# What the record workloads share: 1,200,000 orders, about 100 MB as CSV.
+rows=$(scaled 1200000)
+awk -v rows="$rows" 'BEGIN {
+    srand(1)
+    split("DE FR US", countries, " ")
+    split("\"Widget, large\"|gadget|Café chair", items, "|")
+    print "id,day,customer,country,amount,item,token,status"
+    for (i = 1; i <= rows; i++) {
+        token = ""
+        for (part = 0; part < 4; part++)
+            token = token sprintf("%08x", rand() * 2147483647)
+        printf "%d,2026-01-%02d,c%d,%s,%.2f,%s,%s,ok\n", i, i % 28 + 1, rand() * 99999,
+            countries[i % 3 + 1], rand() * 1000, items[int(rand() * 3) + 1], token
+    }
+}' >orders.csv
+
+megabytes() { echo $(($(stat -c %s "$1") / 1000000)); }
+
+# Writes flow.json, which reads this file through these steps and prints the records.
+make_flow() {
+    echo '{"version": 1, "name": "bench", "source": {"type": "file.read", "path": "'"$1"'"},
+           "steps": ['"$2"', {"type": "file.write", "path": "-"}]}' >flow.json
+}
+
+# Tools differ in spacing and in what they take for a number, so a run is judged by its tokens.
+tokens_in() { grep -oE '[0-9a-f]{32}' "$1" | cksum; }
