@@ -55,10 +55,22 @@ static bool read_rows(Reading *reading, Input *input, gint64 line, GError **erro
     return table_finish(table, error);
 }
 
+/* Read as CSV, a document on one line would be a header with no rows, and pass for empty. */
+static bool check_not_document(const Input *input, GError **error) {
+    const char *first = input->at + strspn(input->at, " \t\r\n");
+    const char *second = *first ? first + 1 + strspn(first + 1, " \t\r\n") : first;
+    bool json = (*first == '{' && *second == '"') || (*first == '[' && *second == '{');
+    bool xml = *first == '<' && (*second == '?' || *second == '!');
+    return (!json && !xml) || fail(error, ERROR_INVALID, "this is %s, not CSV; check `format`",
+                                   json ? "JSON" : "XML or HTML");
+}
+
 bool csv_read(Reading *reading, Input *input, GError **error) {
     const ReadOptions *options = reading->options;
     g_autofree char *stated = NULL;
-    if (!input_want(input, SAMPLE_SIZE, error) || !take_sep_line(input, &stated, error)) {
+    if (!input_want(input, SAMPLE_SIZE, error) ||
+        (!options->no_header && !check_not_document(input, error)) ||
+        !take_sep_line(input, &stated, error)) {
         return false;
     }
     gint64 line = stated ? 2 : 1;

@@ -1,5 +1,6 @@
 /* file.read, decode, encode and file.write, in flows. */
 #include "../support/record_files.h"
+#include "../support/servers.h"
 
 #include <signal.h>
 
@@ -53,6 +54,16 @@ TEST(standard_input_goes_to_standard_output) {
     const char *flow = flow_file("%s", flow_of("-", CSV, "-", ""));
     Outcome outcome = penstock_with_input("a;b\n1;2\n", "flow", "run", flow);
     assert_string_equal(expect_status(0, outcome).out, "{\"a\":\"1\",\"b\":\"2\"}\n");
+}
+
+TEST(a_terminal_gets_escapes_and_a_pipe_the_bytes) {
+    const char *flow = flow_file("%s", flow_of(scratch_file("clear.txt", "\x1b[2J"), "", "-", ""));
+    assert_string_equal(penstock_ok("flow", "run", flow).out, "\x1b[2J\n");
+    const char *script = "import pty, os, sys; pty.spawn([os.environ['PENSTOCK'], *sys.argv[1:]])";
+    Outcome shown =
+        run_program(ARGUMENTS(fetched_program("python"), "-c", script, "flow", "run", flow), NULL);
+    assert_contains(shown.out, "\\x1b[2J");
+    assert_lacks(shown.out, "\x1b[2J");
 }
 
 TEST(a_torn_last_line_does_not_spoil_the_next) {
@@ -218,6 +229,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_folder_is_read_in_order_and_rows_know_their_origin),
         cmocka_unit_test(standard_input_goes_to_standard_output),
+        cmocka_unit_test(a_terminal_gets_escapes_and_a_pipe_the_bytes),
         cmocka_unit_test(a_torn_last_line_does_not_spoil_the_next),
         cmocka_unit_test(a_full_disk_or_a_closed_pipe_fails_the_item),
         cmocka_unit_test(a_failed_write_leaves_the_file_as_it_was),

@@ -80,6 +80,11 @@ TEST(an_ambiguous_delimiter_is_not_guessed) {
                         "2 {'full name':'Ann Lee'}");
 }
 
+TEST(a_document_does_not_pass_for_an_empty_table) {
+    assert_csv("[{\"a\":1,\"b\":2}]", "error: this is JSON, not CSV; check `format`");
+    assert_contains(csv("<?xml version='1.0'?><a/>", ), "this is XML");
+}
+
 TEST(a_bad_row_costs_only_itself) {
     assert_csv("a,b\n1\n2,\"open\n3,\"x\"\n4,5,6\n7,\"8\n",
                "2! the row has 1 cell, but the header on line 1 has 2 <1>\n"
@@ -134,6 +139,7 @@ int main(void) {
         cmocka_unit_test(repeated_and_empty_names_keep_their_cells),
         cmocka_unit_test(the_delimiter_is_told_from_what_cells_hold),
         cmocka_unit_test(an_ambiguous_delimiter_is_not_guessed),
+        cmocka_unit_test(a_document_does_not_pass_for_an_empty_table),
         cmocka_unit_test(a_bad_row_costs_only_itself),
         cmocka_unit_test(another_charset_needs_the_encoding_field),
         cmocka_unit_test(rows_past_the_limits_are_refused),
