@@ -81,7 +81,10 @@ void cli_observe_run(const FlowEvent *event, void *invocation) {
         cli_print("would %s %s%s%s", event->text, event->target, details ? ": " : "",
                   details ? details : "");
     } else if (event->kind == EVENT_FAILED) {
-        cli_notice("failed: %s: %s: %s", event->text, step, event->error->message);
+        /* A reader's error starts with its file and line already. */
+        const char *cause = event->error->message;
+        bool names_item = strncmp(cause, event->text, strcspn(event->text, ",")) == 0;
+        cli_notice("failed: %s: %s%s%s", step, names_item ? "" : event->text, names_item ? "" : ": ", cause);
     } else {
         cli_notice("%s%s: %s", event->kind == EVENT_WARNING ? "warning: " : "", step, event->text);
     }

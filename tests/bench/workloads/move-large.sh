@@ -1,0 +1,3 @@
+count=$(scaled 1000) bytes=204800
+title="Move $count x 200 KiB between queues"
+source "$bench/queues.sh"
