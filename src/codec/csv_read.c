@@ -32,7 +32,7 @@ static bool take_sep_line(Input *input, char **stated, GError **error) {
 
 static bool read_rows(Reading *reading, Input *input, gint64 line, GError **error) {
     g_autoptr(CsvSplitter) splitter = csv_splitter_new(reading->facts.delimiter);
-    g_autoptr(Table) table = table_new(reading, false);
+    g_autoptr(RowTable) table = row_table_new(reading, false);
     while (input->at < input->end || !input->ended) {
         if (!csv_split(splitter, input->at, input->end, input->ended)) {
             if (!reading_check_size(reading, line, input_size(input), error) ||
@@ -46,13 +46,13 @@ static bool read_rows(Reading *reading, Input *input, gint64 line, GError **erro
         /* DOS ends a file with Ctrl-Z. */
         bool end_mark = row->raw_size == 1 && *row->raw == '\x1a';
         if (!reading_check_size(reading, line, row->raw_size, error) ||
-            (!end_mark && !table_add(table, row, error))) {
+            (!end_mark && !row_table_add(table, row, error))) {
             return false;
         }
         line += splitter->lines;
         input->at = splitter->next;
     }
-    return table_finish(table, error);
+    return row_table_finish(table, error);
 }
 
 /* Read as CSV, a document on one line would be a header with no rows, and pass for empty. */

@@ -11,7 +11,7 @@ typedef struct {
     bool named;
 } Column;
 
-struct Table {
+struct RowTable {
     Reading *reading;
     bool sparse;
     GPtrArray *sample; /* the first rows, until the header is known; then NULL */
@@ -58,23 +58,23 @@ static void clear_column(void *column) {
     g_free(((Column *)column)->key);
 }
 
-Table *table_new(Reading *reading, bool sparse) {
-    Table *table = g_new(Table, 1);
-    *table = (Table){.reading = reading,
-                     .sparse = sparse,
-                     .sample = g_ptr_array_new_with_free_func(g_free),
-                     .columns = g_array_new(FALSE, FALSE, sizeof(Column)),
-                     .names = g_ptr_array_new_with_free_func(g_free),
-                     .taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .out = g_string_new(NULL),
-                     .escaped = g_string_new(NULL)};
+RowTable *row_table_new(Reading *reading, bool sparse) {
+    RowTable *table = g_new(RowTable, 1);
+    *table = (RowTable){.reading = reading,
+                        .sparse = sparse,
+                        .sample = g_ptr_array_new_with_free_func(g_free),
+                        .columns = g_array_new(FALSE, FALSE, sizeof(Column)),
+                        .names = g_ptr_array_new_with_free_func(g_free),
+                        .taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        .out = g_string_new(NULL),
+                        .escaped = g_string_new(NULL)};
     g_array_set_clear_func(table->columns, clear_column);
     reading->facts.columns = table->names;
     reading->facts.title_rows = 0;
     return table;
 }
 
-void table_free(Table *table) {
+void row_table_free(RowTable *table) {
     table->reading->facts.columns = NULL;
     g_clear_pointer(&table->sample, g_ptr_array_unref);
     g_free(table->header);
@@ -86,7 +86,7 @@ void table_free(Table *table) {
     g_free(table);
 }
 
-static char *claim_name(Table *table, const char *wanted) {
+static char *claim_name(RowTable *table, const char *wanted) {
     int number = GPOINTER_TO_INT(g_hash_table_lookup(table->taken, wanted));
     char *name = g_strdup(wanted);
     while (g_hash_table_contains(table->taken, name)) {
@@ -99,7 +99,7 @@ static char *claim_name(Table *table, const char *wanted) {
 }
 
 /* Takes the name. */
-static void add_column(Table *table, char *name, bool named) {
+static void add_column(RowTable *table, char *name, bool named) {
     GString *key = g_string_new(NULL);
     json_append_quoted(key, name, strlen(name));
     g_string_append_c(key, ':');
@@ -110,7 +110,7 @@ static void add_column(Table *table, char *name, bool named) {
     g_ptr_array_add(table->names, name);
 }
 
-static void add_unnamed_column(Table *table) {
+static void add_unnamed_column(RowTable *table) {
     g_autofree char *name = g_strdup_printf("column_%u", table->columns->len + 1);
     add_column(table, claim_name(table, name), false);
 }
@@ -119,7 +119,7 @@ static bool is_spaced(const Cell *cell) {
     return !cell->quoted && cell->size > 0 && *cell->text == ' ';
 }
 
-static void name_columns(Table *table) {
+static void name_columns(RowTable *table) {
     const Row *header = table->header;
     /* Real names first, so that a made-up one never displaces them. */
     g_autofree char **names = g_new0(char *, header->count);
@@ -143,7 +143,7 @@ static void name_columns(Table *table) {
     }
 }
 
-static char *put_cell(Table *table, char *out, const Cell *cell) {
+static char *put_cell(RowTable *table, char *out, const Cell *cell) {
     if (cell->kind == CELL_LITERAL) {
         return mempcpy(out, cell->text, cell->size);
     }
@@ -161,7 +161,7 @@ static char *put_cell(Table *table, char *out, const Cell *cell) {
 
 /* Leaves the row in `out`, as an object or an array. This is the inner loop of every CSV flow,
  * hence one reservation and bare pointers. */
-static void print_row(Table *table, const Row *row, size_t count, bool as_object) {
+static void print_row(RowTable *table, const Row *row, size_t count, bool as_object) {
     static const Cell empty = {.text = ""};
     g_string_set_size(table->out, text_size_of(row) + table->keys_size + 3 * count + 2);
     char *out = table->out->str;
@@ -183,7 +183,7 @@ static void print_row(Table *table, const Row *row, size_t count, bool as_object
     g_string_truncate(table->out, (gsize)(out - table->out->str));
 }
 
-static bool emit_bad(Table *table, const Row *row, const char *problem, GError **error) {
+static bool emit_bad(RowTable *table, const Row *row, const char *problem, GError **error) {
     if (row->raw) {
         return reading_emit_bad(table->reading, row->raw, row->raw_size, row->line, problem, error);
     }
@@ -193,7 +193,7 @@ static bool emit_bad(Table *table, const Row *row, const char *problem, GError *
 }
 
 /* As where several exports were joined into one file. */
-static bool repeats_header(const Table *table, const Row *row) {
+static bool repeats_header(const RowTable *table, const Row *row) {
     const Row *header = table->header;
     if (row->count != header->count || table->width < 2) {
         return false;
@@ -207,7 +207,7 @@ static bool repeats_header(const Table *table, const Row *row) {
     return true;
 }
 
-static bool emit_row(Table *table, const Row *row, size_t extent, GError **error) {
+static bool emit_row(RowTable *table, const Row *row, size_t extent, GError **error) {
     if (row->problem) {
         return emit_bad(table, row, row->problem, error);
     }
@@ -235,7 +235,7 @@ static bool emit_row(Table *table, const Row *row, size_t extent, GError **error
     return reading_emit(table->reading, table->out->str, table->out->len, row->line, error);
 }
 
-static bool take_header(Table *table, GPtrArray *rows, GError **error) {
+static bool take_header(RowTable *table, GPtrArray *rows, GError **error) {
     guint index = rows_find_header(rows);
     for (guint i = 0; i <= index; i++) {
         const Row *row = rows->pdata[i];
@@ -250,7 +250,7 @@ static bool take_header(Table *table, GPtrArray *rows, GError **error) {
     return true;
 }
 
-bool table_finish(Table *table, GError **error) {
+bool row_table_finish(RowTable *table, GError **error) {
     g_autoptr(GPtrArray) rows = g_steal_pointer(&table->sample);
     if (rows == NULL || rows->len == 0) {
         return true;
@@ -270,7 +270,7 @@ bool table_finish(Table *table, GError **error) {
     return true;
 }
 
-bool table_add(Table *table, const Row *row, GError **error) {
+bool row_table_add(RowTable *table, const Row *row, GError **error) {
     size_t extent = row_extent(row);
     if (extent == 0 && row->problem == NULL) {
         return true;
@@ -282,5 +282,5 @@ bool table_add(Table *table, const Row *row, GError **error) {
     g_ptr_array_add(table->sample, copy_row(row, &size));
     table->sample_size += size;
     return (table->sample->len < SAMPLE_ROWS && table->sample_size < SAMPLE_SIZE) ||
-           table_finish(table, error);
+           row_table_finish(table, error);
 }

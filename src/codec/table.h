@@ -37,12 +37,12 @@ size_t row_extent(const Row *row);
 /* Which of a table's first rows, none of them empty, is its header. */
 guint rows_find_header(const GPtrArray *rows);
 
-typedef struct Table Table;
+typedef struct RowTable RowTable;
 
 /* A `sparse` table, which a sheet is, may have rows of any length. */
-Table *table_new(Reading *reading, bool sparse);
-void table_free(Table *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+RowTable *row_table_new(Reading *reading, bool sparse);
+void row_table_free(RowTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowTable, row_table_free)
 
-bool table_add(Table *table, const Row *row, GError **error);
-bool table_finish(Table *table, GError **error);
+bool row_table_add(RowTable *table, const Row *row, GError **error);
+bool row_table_finish(RowTable *table, GError **error);

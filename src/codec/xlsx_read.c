@@ -6,7 +6,7 @@
 typedef struct {
     Reading *reading;
     Workbook *workbook;
-    Table *table;
+    RowTable *table;
 
     gint64 line;
     GArray *cells;  /* their text is set when the row ends, since `texts` moves as it grows */
@@ -115,7 +115,7 @@ static bool end_row(Sheet *sheet, GError **error) {
         row.cells[i].text = text;
         text += row.cells[i].size;
     }
-    bool added = table_add(sheet->table, &row, error);
+    bool added = row_table_add(sheet->table, &row, error);
     g_array_set_size(sheet->cells, 0);
     g_string_truncate(sheet->texts, 0);
     sheet->problem = NULL;
@@ -135,13 +135,13 @@ static bool end_element(void *data, const char *name, int depth, GError **error)
 static bool read_sheet(Reading *reading, Workbook *workbook, guint index, GError **error) {
     static const XmlHandlers handlers = {start_element, end_element, add_text};
     reading->sheet = workbook->sheet_names->pdata[index];
-    g_autoptr(Table) table = table_new(reading, true);
+    g_autoptr(RowTable) table = row_table_new(reading, true);
     g_autoptr(GArray) cells = g_array_new(FALSE, TRUE, sizeof(Cell));
     g_autoptr(GString) texts = g_string_new(NULL);
     g_autoptr(GString) stored = g_string_new(NULL);
     Sheet sheet = {reading, workbook, table, .cells = cells, .texts = texts, .stored = stored};
     return workbook_walk(workbook, workbook->sheet_parts->pdata[index], &handlers, &sheet, error) &&
-           table_finish(table, error);
+           row_table_finish(table, error);
 }
 
 /* Excel itself ignores letter case in the names of sheets. */

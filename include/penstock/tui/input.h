@@ -25,6 +25,6 @@ typedef struct {
 bool input_is(const Input *input, const char *keys);
 bool input_is_mouse(const Input *input);
 
-/* Applies arrows, j k g G, paging keys and the wheel to a position in 0 to count - 1. False for
+/* Applies arrows, j k, paging keys and the wheel to a position in 0 to count - 1. False for
  * any other input. */
 bool input_move(const Input *input, size_t *position, size_t count, int page);

@@ -54,6 +54,9 @@ void screen_back(void);
 /* Closes screens down to the first, or to one with unsaved work. */
 void screen_unwind(void);
 Screen *screen_top(void);
+/* NULL for the first screen. */
+Screen *screen_below(const Screen *screen);
+bool screen_is_dialog(const Screen *screen);
 /* False while another screen, other than a dialog, covers it. */
 bool screen_is_visible(const Screen *screen);
 

@@ -47,7 +47,7 @@ typedef enum {
 /* For a connection's colour; ROLE_HEADER for NULL or an unknown one. */
 Role role_of_colour(const char *colour);
 
-/* The shipped themes and the user's own, sorted. */
+/* The shipped themes, then the user's own. */
 GStrv theme_names(void);
 const char *theme_current(void);
 /* A theme that fails to load leaves the current one in place. */

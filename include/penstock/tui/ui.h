@@ -8,8 +8,8 @@ typedef struct {
     void *state;
     bool demo;
     /* Optional. */
-    Handler jump;                             /* the `:` key */
-    const char *(*account)(Session *session); /* for the header; NULL while unknown */
+    Handler jump;                                          /* the `:` key */
+    const char *(*account)(void *state, Session *session); /* NULL while unknown */
 } UiSetup;
 
 /* Takes over the terminal until the operator quits and all tasks have ended. */

@@ -1,5 +1,6 @@
 /* Read-only styled text that scrolls, wraps and can be searched. Content is appended piece by
- * piece. Keys: movement, / search, n N (while searching), w wrap, Left Right (while not wrapped). */
+ * piece. Keys: movement, / search, n N (while searching), w wrap, Left Right (while not wrapped).
+ */
 #pragma once
 
 #include "penstock/data/json.h"
@@ -27,6 +28,8 @@ void viewer_set_wrap(Viewer *viewer, bool wrap); /* on at first */
 /* A line ends at each "\n". */
 void viewer_add(Viewer *viewer, Role role, const char *text);
 void viewer_addf(Viewer *viewer, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* If the current line wraps, its further rows start below where its next text will. */
+void viewer_hang(Viewer *viewer);
 /* These add whole lines. A heading gets a blank line above it, unless it comes first. A value
  * wraps within its own column; a NULL value adds nothing. */
 void viewer_add_heading(Viewer *viewer, const char *text);
