@@ -84,7 +84,8 @@ void cli_observe_run(const FlowEvent *event, void *invocation) {
         /* A reader's error starts with its file and line already. */
         const char *cause = event->error->message;
         bool names_item = strncmp(cause, event->text, strcspn(event->text, ",")) == 0;
-        cli_notice("failed: %s: %s%s%s", step, names_item ? "" : event->text, names_item ? "" : ": ", cause);
+        cli_notice("failed: %s: %s%s%s", step, names_item ? "" : event->text,
+                   names_item ? "" : ": ", cause);
     } else {
         cli_notice("%s%s: %s", event->kind == EVENT_WARNING ? "warning: " : "", step, event->text);
     }

@@ -115,12 +115,22 @@ static void close_steps(Run *run) {
     }
 }
 
+/* Many lanes pay only while they wait. Otherwise they cost a wake-up for every item. */
+static int lane_threads(const Run *run) {
+    bool waits = run->sends_wait || !run->flow->source->type->source->in_memory;
+    for (guint i = 1; i < run->flow->steps->len; i++) {
+        const StepType *type = ((Step *)run->flow->steps->pdata[i])->type;
+        waits |= type->connects && !type->posts;
+    }
+    return waits ? run->lane_limit : MIN(run->lane_limit, (int)g_get_num_processors());
+}
+
 static void work(Run *run) {
     Step *source = run->flow->source;
     const SourceType *type = source->type->source;
     gint64 lanes = run->flow->settings.concurrency ? run->flow->settings.concurrency : type->lanes;
     run->lane_limit = run->options.trace ? 1 : (int)MAX(lanes, 1);
-    run->lanes = workers_new(run->lane_limit);
+    run->lanes = workers_new(lane_threads(run));
     run->pollers = workers_new(MAX(type->pollers, 1) + 1);
     schedule_until_done(run);
     if (run->input == NULL && type->finish) {

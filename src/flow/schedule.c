@@ -46,6 +46,18 @@ void run_abort(Run *run, GError *cause) {
     g_cancellable_cancel(run->stop);
 }
 
+/* A step may be waiting to fill a batch while the source waits for that batch's items. */
+static bool is_stalled(const Run *run) {
+    return run->flush_due && run->queued + run->running == 0 &&
+           run->pollers_waiting == run->poller_count;
+}
+
+static void wake_if_stalled(Run *run) {
+ if (is_stalled(run)) {
+ g_cond_signal(&run->idle);
+}
+}
+
 static void release_untried(Ticket *ticket) {
     GError *cause = g_error_new_literal(G_IO_ERROR, G_IO_ERROR_CANCELLED, "not tried");
     ticket_fail(ticket, (RecordRange){0}, cause, true);
@@ -56,9 +68,9 @@ static void work_on(void *data) {
     Run *run = ticket->run;
     g_mutex_lock(&run->lock);
     run->running++;
-    if (run->queued-- == run->lane_limit) {
-        g_cond_broadcast(&run->changed);
-    }
+    if (--run->queued < run->lane_limit && run->pollers_waiting > 0) {
+ g_cond_signal(&run->changed);
+}
     g_mutex_unlock(&run->lock);
 
     if (g_cancellable_is_cancelled(run->stop) || ticket->given_up) {
@@ -70,9 +82,8 @@ static void work_on(void *data) {
 
     HOLD_LOCK(&run->lock);
     run->flush_due = true;
-    if (--run->running == 0 && run->queued == 0) {
-        g_cond_signal(&run->idle);
-    }
+    run->running--;
+ wake_if_stalled(run);
 }
 
 static void start(Run *run, Ticket *ticket) {
@@ -197,7 +208,7 @@ static bool is_receiving(Run *run) {
 
 static void wait_as_poller(Run *run) {
     run->pollers_waiting++;
-    g_cond_signal(&run->idle);
+ wake_if_stalled(run);
     g_cond_wait(&run->changed, &run->lock);
     run->pollers_waiting--;
 }
@@ -316,12 +327,6 @@ static void wake_pollers(G_GNUC_UNUSED GCancellable *stop, void *data) {
     Run *run = data;
     HOLD_LOCK(&run->lock);
     g_cond_broadcast(&run->changed);
-}
-
-/* A step may be waiting to fill a batch while the source waits for that batch's items. */
-static bool is_stalled(const Run *run) {
-    return run->flush_due && run->queued + run->running == 0 &&
-           run->pollers_waiting == run->poller_count;
 }
 
 static void flush_steps(Run *run) {

@@ -84,6 +84,7 @@ const StepType sns_publish_step = {
     .state_size = sizeof(Sender),
     .connects = true,
     .destination = true,
+.posts = true,
     .check = sender_check,
     .open = open_topic,
     .process = sender_process,

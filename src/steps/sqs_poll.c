@@ -355,7 +355,7 @@ const StepType sqs_poll_step = {
     .open = open_queue,
     .close = close_queue,
     .source = &(const SourceType){.lanes = 64,
-                                  .pollers = 64,
+                                  .pollers = 64, .in_memory = true,
                                   .poll = poll_queue,
                                   .settle = settle_message,
                                   .finish = finish},

@@ -76,6 +76,7 @@ const StepType sqs_send_step = {
     .state_size = sizeof(Sender),
     .connects = true,
     .destination = true,
+.posts = true,
     .check = sender_check,
     .open = open_queue,
     .process = sender_process,

@@ -35,6 +35,7 @@ typedef struct {
     bool destination; /* keeps what it is given: a queue, a topic, a bucket, a file */
     bool removes;     /* deletes something, so the sends before it must be confirmed first */
     bool splits;      /* may emit several children of its message, which get record numbers */
+    bool posts;       /* process() hands its network work to threads of its own */
     bool gathers;     /* joins several messages into one */
     bool pauses;      /* only waits, so the first interrupt cancels it and releases the item */
 
