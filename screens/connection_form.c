@@ -279,6 +279,8 @@ static void open_form(const Pairs *values, const char *replaces, SaveListener li
     *draft = (Draft){.replaces = replaces ? pairs_copy(values) : NULL, .listener = listener};
     draft->form = form_new(&type, values, draft);
     draft->screen = screen_push(&form_screen_type, draft, NULL);
+    /* The header must not name a connection that the form has nothing to do with. */
+    screen_set_session(draft->screen, NULL);
     if (replaces) {
         screen_set_title(draft->screen, "Edit %s", replaces);
     } else if (text_equal(pairs_get(values, "sign_in"), "keys")) {

@@ -1,47 +1,43 @@
 /* The first screen: saved connections, and the ways in that the AWS CLI already has. */
-#include "connection_screens.h"
+#include "connections_state.h"
 #include "resource_picker.h"
 
 #include "penstock/aws/chain.h"
 #include "penstock/service/connections.h"
 #include "penstock/service/key_file.h"
 
-enum {
-    COLUMN_NAME,
-    COLUMN_SIGN_IN,
-    COLUMN_REGION,
-    COLUMN_SERVER,
-    COLUMN_ACCESS,
-    COLUMN_DESCRIPTION,
-};
-
-enum {
-    DETAILS_HEIGHT = 6,
-    LABEL_WIDTH = 10,
-};
-
-typedef void (*Destination)(Session *session);
-
-typedef struct {
-    Screen *screen;
-    Table *table;
-    GPtrArray *rows;     /* of Pairs, from connections_survey() */
-    GError *problem;     /* with a file that the rows come from */
-    Destination heading; /* where to go once the selected connection has its secret */
-} Connections;
-
-static const Pairs *selected(const Connections *list) {
-    gssize row = table_selected(list->table);
-    return row < 0 ? NULL : list->rows->pdata[row];
-}
-
 static const char *selected_name(const Connections *list) {
-    return pairs_get(selected(list), "name");
+    return pairs_get(connections_selected(list), "name");
 }
 
-static bool is_current(const Connections *list, const char *name) {
-    Session *session = screen_session(list->screen);
-    return session && text_equal(session_name(session), name);
+static gboolean has_name(const void *values, const void *name) {
+    return text_equal(pairs_get(values, "name"), name);
+}
+
+/* Its row says where it really goes, which flags may have changed. */
+static void show_launched(Connections *list) {
+    const char *name = session_name(list->launched);
+    guint row = list->rows->len;
+    if (!g_ptr_array_find_with_equal_func(list->rows, name, has_name, &row)) {
+        g_ptr_array_add(list->rows, pairs_of("name", name, NULL));
+    }
+    const AwsSettings *settings = aws_client_settings(session_client(list->launched));
+    pairs_set(list->rows->pdata[row], "region", settings->region);
+    pairs_set(list->rows->pdata[row], "endpoint_url", settings->endpoints[AWS_S3]);
+}
+
+static bool is_launched(const Connections *list, const char *name) {
+    return list->launched && text_equal(session_name(list->launched), name);
+}
+
+/* Once the connection has changed, the session that was opened from it is out of date. */
+static void forget(Connections *list, const char *name) {
+    if (is_launched(list, name)) {
+        g_clear_pointer(&list->launched, session_unref);
+    }
+    if (connections_is_current(list, name)) {
+        screen_set_session(list->screen, NULL);
+    }
 }
 
 static void reload(void *state) {
@@ -49,83 +45,10 @@ static void reload(void *state) {
     g_clear_pointer(&list->rows, g_ptr_array_unref);
     g_clear_error(&list->problem);
     list->rows = connections_survey(&list->problem);
+    if (list->launched) {
+        show_launched(list);
+    }
     table_reload(list->table, list->rows->len);
-}
-
-static Role cell(void *state, size_t row, int column, GString *out) {
-    const Pairs *values = ((Connections *)state)->rows->pdata[row];
-    g_autofree char *sign_in =
-        column == COLUMN_SIGN_IN ? connection_describe_sign_in(values) : NULL;
-    const char *server = connection_describe_server(values);
-    const char *texts[] = {
-        [COLUMN_NAME] = pairs_get(values, "name"),
-        [COLUMN_SIGN_IN] = sign_in,
-        [COLUMN_REGION] = pairs_get(values, "region"),
-        [COLUMN_SERVER] = strstr(server, "://") ? strstr(server, "://") + 3 : server,
-        [COLUMN_ACCESS] = connection_is_on(values, "read_only") ? "read-only" : NULL,
-        [COLUMN_DESCRIPTION] = pairs_get(values, "description"),
-    };
-    static const Role roles[] = {ROLE_STRONG, ROLE_TEXT,    ROLE_TEXT,
-                                 ROLE_TEXT,   ROLE_WARNING, ROLE_MUTED};
-    g_string_append(out, texts[column] ? texts[column] : "");
-    return roles[column];
-}
-
-static bool draw_name(void *state, size_t row, int column, Rect area) {
-    const Connections *list = state;
-    const Pairs *values = list->rows->pdata[row];
-    const char *name = pairs_get(values, "name");
-    const char *colour = pairs_get(values, "colour");
-    if (column == COLUMN_NAME) {
-        draw_span(&area, ROLE_GOOD, is_current(list, name) ? GLYPH_ON " " : "  ");
-        draw_span(&area, colour ? role_of_colour(colour) : ROLE_STRONG, name);
-    }
-    return column == COLUMN_NAME;
-}
-
-static void draw_details(const Pairs *values, Rect area) {
-    Rect inside = rect_inset(draw_box(area, pairs_get(values, "name"), false), 1, 0);
-    g_autofree char *sign_in = connection_describe_sign_in(values);
-    g_autoptr(GString) defaults = g_string_new(NULL);
-    for (const char *const *name = CHOICES("bucket", "queue", "topic", "kafka_brokers", "proxy");
-         *name; name++) {
-        if (pairs_get(values, *name)) {
-            g_string_append_printf(defaults, "%s%s %s", defaults->len ? ", " : "",
-                                   fields_find(connection_fields, *name)->label,
-                                   pairs_get(values, *name));
-        }
-    }
-    const char *lines[][2] = {{"About", pairs_get(values, "description")},
-                              {"Signs in", sign_in},
-                              {"Server", connection_describe_server(values)},
-                              {"Uses", defaults->str}};
-    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
-        if (!text_is_empty(lines[i][1])) {
-            draw_labelled(&inside, LABEL_WIDTH, lines[i][0], ROLE_TEXT, lines[i][1]);
-        }
-    }
-}
-
-static void draw_notice(Rect *area, Role role, const char *text) {
-    Rect strip = rect_cut_top(area, draw_wrapped_height(area->width - 2, text));
-    draw_wrapped(rect_inset(strip, 1, 0), role, text);
-}
-
-static void draw(void *state, Rect area) {
-    Connections *list = state;
-    if (ui_is_demo()) {
-        draw_notice(
-            &area, ROLE_ACCENT,
-            "Welcome to a made-up shop on a server inside Penstock. Try anything: it is all "
-            "thrown away on exit. Press Enter to look around.");
-    }
-    if (list->problem) {
-        draw_notice(&area, ROLE_ERROR, list->problem->message);
-    }
-    if (selected(list) && area.height > 2 * DETAILS_HEIGHT) {
-        draw_details(selected(list), rect_cut_bottom(&area, DETAILS_HEIGHT));
-    }
-    table_draw(list->table, area, "Connections", true);
 }
 
 static void open_buckets(Session *session) {
@@ -160,7 +83,8 @@ static void go_on(Connections *list) {
 
 static bool make_current(Connections *list, const char *name) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_open_named(name, NULL, &error);
+    g_autoptr(Session) session = is_launched(list, name) ? session_ref(list->launched)
+                                                         : session_open_named(name, NULL, &error);
     if (session == NULL) {
         dialog_error("Cannot open it", error);
         return false;
@@ -176,7 +100,7 @@ static void secret_held(void *state) {
 }
 
 static void ask_for_secret(void *state) {
-    secret_prompt_open(selected(state), secret_held, state);
+    secret_prompt_open(connections_selected(state), secret_held, state);
 }
 
 static void press_secret(void *state) {
@@ -207,14 +131,15 @@ static void secret_sought(void *state, void *values, const GError *error) {
 static const TaskType secret_task = {
     .work = find_secret, .done = secret_sought, .free = (GDestroyNotify)pairs_free};
 
-/* The current session is kept, with its command-line overrides and any MFA login. */
+/* The current session is kept, so that an MFA code is not asked for again. */
 static void enter(Connections *list, Destination heading) {
     list->heading = heading;
-    if (!is_current(list, selected_name(list)) && !make_current(list, selected_name(list))) {
+    if (!connections_is_current(list, selected_name(list)) &&
+        !make_current(list, selected_name(list))) {
         return;
     }
-    if (pairs_get(selected(list), CONNECTION_SECRET_ID) && heading != validate_open) {
-        task_start(list->screen, &secret_task, pairs_copy(selected(list)));
+    if (pairs_get(connections_selected(list), CONNECTION_SECRET_ID) && heading != validate_open) {
+        task_start(list->screen, &secret_task, pairs_copy(connections_selected(list)));
     } else {
         go_on(list);
     }
@@ -246,10 +171,11 @@ static void press_validate(void *state) {
 
 static void saved(void *state, const char *name) {
     Connections *list = state;
+    forget(list, name);
+    forget(list, list->edited);
     reload(list);
     table_set_filter(list->table, "");
     table_select_key(list->table, name);
-    screen_set_session(list->screen, NULL);
     make_current(list, name);
 }
 
@@ -258,15 +184,28 @@ static void press_new(void *state) {
     connection_form_create(values, (SaveListener){saved, state});
 }
 
+static Pairs *selected_as_saved(const Connections *list) {
+    g_autoptr(GError) error = NULL;
+    Pairs *values = connections_get(selected_name(list), &error);
+    if (values == NULL) {
+        ui_toast_error(error);
+    }
+    return values;
+}
+
 static void press_edit(void *state) {
-    connection_form_edit(selected(state), (SaveListener){saved, state});
+    Connections *list = state;
+    g_autoptr(Pairs) values = selected_as_saved(list);
+    if (values) {
+        g_free(list->edited);
+        list->edited = g_strdup(selected_name(list));
+        connection_form_edit(values, (SaveListener){saved, state});
+    }
 }
 
 static void press_duplicate(void *state) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Pairs) values = connections_get(selected_name(state), &error);
+    g_autoptr(Pairs) values = selected_as_saved(state);
     if (values == NULL) {
-        ui_toast_error(error);
         return;
     }
     const char *name = pairs_get(values, "name");
@@ -316,16 +255,13 @@ static bool run_remove(G_GNUC_UNUSED Task *task, void *name, GCancellable *cance
 }
 
 static void removed(void *state, void *name, const GError *error) {
-    Connections *list = state;
-    reload(list);
     if (error) {
         ui_toast_error(error);
-        return;
+    } else {
+        forget(state, name);
+        ui_toast(ROLE_GOOD, "Deleted %s", (const char *)name);
     }
-    if (is_current(list, name)) {
-        screen_set_session(list->screen, NULL);
-    }
-    ui_toast(ROLE_GOOD, "Deleted %s", (const char *)name);
+    reload(state);
 }
 
 static void remove_selected(void *state) {
@@ -338,23 +274,25 @@ static void press_delete(void *state) {
     g_autofree char *text = g_strdup_printf(
         "Delete %s%s? Nothing changes on the server, but flows that name it will fail.",
         selected_name(state),
-        pairs_get(selected(state), CONNECTION_SECRET_ID) ? " and its secret" : "");
+        pairs_get(connections_selected(state), CONNECTION_SECRET_ID) ? " and its secret" : "");
     dialog_confirm("Delete connection", text, "Delete", remove_selected, state);
 }
 
 static const char *needs_row(void *state) {
-    return selected(state) ? NULL : "No connection is selected; press n to make one";
+    return connections_selected(state) ? NULL : "No connection is selected; press n to make one";
 }
 
 static const char *needs_saved(void *state) {
-    if (selected(state) && !connections_is_saved_name(selected_name(state))) {
+    if (connections_selected(state) && !connections_is_saved_name(selected_name(state))) {
         return "This one is the AWS CLI's; press c to save a connection that uses it";
     }
     return needs_row(state);
 }
 
 static const char *needs_secret(void *state) {
-    return pairs_get(selected(state), CONNECTION_SECRET_ID) ? NULL : "It has no secret of its own";
+    return pairs_get(connections_selected(state), CONNECTION_SECRET_ID)
+               ? NULL
+               : "It has no secret of its own";
 }
 
 static const Action actions[] = {
@@ -384,41 +322,32 @@ static bool input(void *state, const Input *event) {
 static void connections_free(void *state) {
     Connections *list = state;
     table_free(list->table);
+    session_unref(list->launched);
+    g_free(list->edited);
     g_ptr_array_unref(list->rows);
     g_clear_error(&list->problem);
     g_free(list);
 }
 
-static const Column columns[] = {
-    [COLUMN_NAME] = {"Name", .width = 18, .flex = 2},
-    [COLUMN_SIGN_IN] = {"Signs in", .width = 14, .flex = 2, .drop = 2},
-    [COLUMN_REGION] = {"Region", .width = 14},
-    [COLUMN_SERVER] = {"Server", .width = 12, .flex = 2, .drop = 1},
-    [COLUMN_ACCESS] = {"Access", .width = 9},
-    [COLUMN_DESCRIPTION] = {"Description", .width = 20, .flex = 4, .drop = 3},
-    {0},
-};
-
 void connections_open(Session *session) {
-    static const TableType table_type = {
-        .columns = columns,
-        .cell = cell,
-        .draw_cell = draw_name,
-        .noun = "connection",
-        .advice = "Press n to make one, or i to import the IAM console's key .csv. To look around "
-                  "without an account, run 'penstock --demo'."};
     static const ScreenType type = {.title = "Connections",
                                     .actions = actions,
-                                    .draw = draw,
+                                    .draw = connections_draw,
                                     .input = input,
                                     .resume = reload,
                                     .free = connections_free};
     credentials_set_mfa_prompt(mfa_prompt_ask);
     Connections *list = g_new0(Connections, 1);
-    list->table = table_new(&table_type, list);
-    list->screen = screen_push(&type, list, session);
+    list->table = table_new(&connections_table, list);
+    list->launched = session ? session_ref(session) : NULL;
+    g_autofree char *usual = connections_usual_name();
+    g_autoptr(Session) first = session ? session_ref(session) : NULL;
+    if (first == NULL && usual) {
+        first = session_open_named(usual, NULL, NULL);
+    }
+    list->screen = screen_push(&type, list, first);
     reload(list);
-    if (session) {
-        table_select_key(list->table, session_name(session));
+    if (first) {
+        table_select_key(list->table, session_name(first));
     }
 }

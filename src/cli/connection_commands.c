@@ -185,28 +185,38 @@ static void print_json(const Pairs *values) {
     cli_print_json(object);
 }
 
+static void print_table(void) {
+    g_autoptr(GPtrArray) rows = connections_survey(NULL);
+    g_autoptr(TextTable) table =
+        text_table_new(CHOICES("NAME", "SIGN-IN", "REGION", "SERVER", "ACCESS", "DESCRIPTION"));
+    for (guint i = 0; i < rows->len; i++) {
+        const Pairs *values = rows->pdata[i];
+        g_autofree char *sign_in = connection_describe_sign_in(values);
+        const char *cells[] = {pairs_get(values, "name"),
+                               sign_in,
+                               pairs_get(values, "region"),
+                               connection_describe_server(values),
+                               connection_is_on(values, "read_only") ? "read-only" : "full",
+                               pairs_get(values, "description")};
+        if (connections_is_saved_name(cells[0])) {
+            text_table_add(table, cells);
+        }
+    }
+    text_table_print(table);
+}
+
 static bool list(Invocation *invocation, GError **error) {
     g_autoptr(GPtrArray) saved = connections_list(error);
     if (saved == NULL) {
         return false;
     }
-    g_autoptr(TextTable) table =
-        text_table_new(CHOICES("NAME", "SIGN-IN", "REGION", "SERVER", "ACCESS", "DESCRIPTION"));
-    for (guint i = 0; i < saved->len; i++) {
-        const Pairs *values = saved->pdata[i];
-        g_autofree char *sign_in = connection_describe_sign_in(values);
-        text_table_add(table,
-                       CHOICES(pairs_get(values, "name"), sign_in, pairs_get(values, "region"),
-                               connection_describe_server(values),
-                               connection_is_on(values, "read_only") ? "read-only" : "full",
-                               pairs_get(values, "description")));
-        if (invocation->global.json) {
-            print_json(values);
+    if (invocation->global.json) {
+        for (guint i = 0; i < saved->len; i++) {
+            print_json(saved->pdata[i]);
         }
-    }
-    if (!invocation->global.json && saved->len > 0) {
-        text_table_print(table);
-    } else if (!invocation->global.json) {
+    } else if (saved->len > 0) {
+        print_table();
+    } else {
         cli_notice("No connections are saved. Add one with 'penstock connection add NAME'.");
     }
     return true;

@@ -15,13 +15,25 @@ static char *describe_origin(const AwsConfig *config, const char *profile) {
     return g_strconcat("Credentials come from ", credential_provider_origin(provider), NULL);
 }
 
+/* A row says where the connection really goes, which its profile or the variables may decide. */
+static void fill_gaps(Pairs *row, const AwsConfig *config) {
+    const char *profile = pairs_get(row, "profile");
+    if (pairs_get(row, "access_key") || text_equal(pairs_get(row, "type"), "kafka")) {
+        return;
+    }
+    if (pairs_get(row, "region") == NULL) {
+        pairs_add(row, "region", aws_config_region(config, profile));
+    }
+    if (pairs_get(row, "endpoint_url") == NULL) {
+        pairs_add(row, "endpoint_url", aws_config_endpoint(config, profile, "s3"));
+    }
+}
+
 static Pairs *describe_unsaved(const AwsConfig *config, const char *profile) {
     g_autofree char *name = profile ? g_strconcat(CONNECTION_PROFILE_PREFIX, profile, NULL)
                                     : g_strdup(CONNECTION_ENVIRONMENT);
     g_autofree char *origin = describe_origin(config, profile);
-    return pairs_of("name", name, "profile", profile, "region", aws_config_region(config, profile),
-                    "endpoint_url", aws_config_endpoint(config, profile, "s3"), "description",
-                    origin, NULL);
+    return pairs_of("name", name, "profile", profile, "description", origin, NULL);
 }
 
 GPtrArray *connections_survey(GError **problem) {
@@ -37,6 +49,9 @@ GPtrArray *connections_survey(GError **problem) {
                            !aws_config_is_on(NULL, "ec2_metadata_disabled");
     if (aws_environment_has_credentials() || may_be_instance) {
         g_ptr_array_add(rows, describe_unsaved(config, NULL));
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        fill_gaps(rows->pdata[i], config);
     }
     return rows;
 }
@@ -60,4 +75,14 @@ Pairs *connections_profiles(void) {
         }
     }
     return profiles;
+}
+
+char *connections_usual_name(void) {
+    if (aws_environment_has_credentials()) {
+        return g_strdup(CONNECTION_ENVIRONMENT);
+    }
+    g_autoptr(AwsConfig) config = aws_config_load(NULL);
+    return aws_config_profile(config, NULL)
+               ? g_strconcat(CONNECTION_PROFILE_PREFIX, aws_config_profile_name(NULL), NULL)
+               : NULL;
 }

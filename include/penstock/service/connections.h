@@ -20,6 +20,8 @@ GPtrArray *connections_survey(GError **problem);
 GStrv connections_names(void);
 /* The profiles, each with where its keys come from. */
 Pairs *connections_profiles(void);
+/* The name of what the AWS CLI would use, if its variables or files name anything; else NULL. */
+char *connections_usual_name(void);
 bool connections_is_saved_name(const char *name);
 /* The values of a profile or of the environment hold no "name". */
 Pairs *connections_get(const char *name, GError **error);
