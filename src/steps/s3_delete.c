@@ -1,3 +1,112 @@
-#include "steps.h"
+#include "buckets.h"
 
-const StepType s3_delete_step = {.name = "s3.delete", .summary = "Delete an object"};
+#include "penstock/base/text.h"
+
+typedef struct {
+    StepBucket bucket;
+    char *key;
+    const Template *key_template;
+} State;
+
+static const Field fields[] = {
+    BUCKET_FIELD(State, true),
+    {.name = "key",
+     .label = "Key",
+     .type = FIELD_TEMPLATE,
+     .required = true,
+     .offset = offsetof(State, key),
+     .help = "The object to delete, with its folders. One that is missing is no error."},
+    CREATE_BUCKET_FIELD(State),
+    {0},
+};
+
+static const Permission permissions[] = {
+    {.action = "s3:DeleteObject", .field = "bucket", .on_objects = true},
+    CREATE_BUCKET_PERMISSION,
+    {0},
+};
+
+static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
+    State *state = step_state(step);
+    state->key_template = step_template(step, "key");
+    return step_bucket_open(step, &state->bucket, true, cancellable, error);
+}
+
+static bool delete_object(StepCall *call, const S3Object *object, GError **error) {
+    Step *step = call_step(call);
+    if (step_reports_effects(step)) {
+        g_autofree char *url = g_strconcat("s3://", object->bucket, "/", object->key, NULL);
+        step_report_effect(step, "delete", url, json_new_object());
+    }
+    if (step_is_rehearsal(step)) {
+        return true;
+    }
+    return object->etag ? delete_unless_replaced(step, object, error)
+                        : s3_delete(session_client(step_session(step)), object,
+                                    call_cancellable(call), error);
+}
+
+/* The content that the flow has read: a newer one under the same key has been sent nowhere. */
+static const char *collected_etag(const Message *message) {
+    return message_header_text(message, "s3FetchedObjectETag")
+               ? message_header_text(message, "s3FetchedObjectETag")
+           : message_header(message, "fileName") ? message_header_text(message, "s3ObjectETag")
+                                                 : NULL;
+}
+
+/* The object that the message itself came from goes only once all of it is somewhere else. */
+static bool delete_collected(StepCall *call, Message *message, S3Object *object, GError **error) {
+    const char *status = message_header_text(message, "s3FetchStatus");
+    if (text_equal(status, "OVERSIZED")) {
+        return fail(error, ERROR_INVALID, "s3://%s/%s was too large to fetch, so it is kept",
+                    object->bucket, object->key);
+    }
+    if (text_equal(status, "NOT_APPLICABLE")) {
+        return true;
+    }
+    void **slot = step_collection_slot(call, message);
+    if (slot && *slot == NULL) {
+        *slot = pairs_of("bucket", object->bucket, "key", object->key, "etag",
+                         collected_etag(message), NULL);
+    }
+    object->etag = collected_etag(message);
+    return slot || delete_object(call, object, error);
+}
+
+static bool process(StepCall *call, Message *message, GError **error) {
+    const State *state = call_state(call);
+    g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
+    g_autofree char *key = bucket ? key_render(state->key_template, message, error) : NULL;
+    S3Object object = {.bucket = bucket, .key = key};
+    return key &&
+           (message_is_about(message, &object) ? delete_collected(call, message, &object, error)
+                                               : delete_object(call, &object, error)) &&
+           step_emit(call, message, error);
+}
+
+static bool end_collection(StepCall *call, void *slot, G_GNUC_UNUSED Message *file, bool whole,
+                           GError **error) {
+    g_autoptr(Pairs) named = slot;
+    S3Object object = {.bucket = pairs_get(named, "bucket"),
+                       .key = pairs_get(named, "key"),
+                       .etag = pairs_get(named, "etag")};
+    return !whole || delete_object(call, &object, error);
+}
+
+static void close_bucket(Step *step) {
+    step_bucket_close(&((State *)step_state(step))->bucket);
+}
+
+const StepType s3_delete_step = {
+    .name = "s3.delete",
+    .summary = "Delete an object",
+    .fields = fields,
+    .permissions = permissions,
+    .state_size = sizeof(State),
+    .connects = true,
+    .removes = true,
+    .open = open_bucket,
+    .process = process,
+    .end_collection = end_collection,
+    .close = close_bucket,
+};

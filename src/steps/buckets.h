@@ -1,0 +1,60 @@
+/* What the steps on a bucket share. */
+#pragma once
+
+#include "steps.h"
+
+#include "penstock/aws/s3.h"
+
+#define BUCKET_FIELD(State, varies)                                                                \
+    {                                                                                              \
+        .name = "bucket", .label = "Bucket", .type = FIELD_BUCKET, .per_message = (varies),        \
+        .offset = offsetof(State, bucket.field),                                                   \
+        .help = "Name or ARN of the bucket. Empty means the one that the connection names."        \
+    }
+
+#define CREATE_BUCKET_FIELD(State)                                                                 \
+    {                                                                                              \
+        .name = "create", .label = "Create if missing", .type = FIELD_BOOLEAN,                     \
+        .fallback = "false", .advanced = true, .offset = offsetof(State, bucket.create),           \
+        .help = "Create the bucket when it does not exist."                                        \
+    }
+
+#define CREATE_BUCKET_PERMISSION                                                                   \
+    { .action = "s3:CreateBucket", .field = "bucket", .when = "create" }
+
+typedef struct {
+    char *field;
+    bool create;
+    char *name;               /* NULL when each message names its own... */
+    const Template *template; /* ...by this */
+    bool imagined;            /* a rehearsal only said that it would create it */
+} StepBucket;
+
+/* Finds or creates the step's bucket. With `writes`, a read-only connection is refused. */
+bool step_bucket_open(Step *step, StepBucket *bucket, bool writes, GCancellable *cancellable,
+                      GError **error);
+void step_bucket_close(StepBucket *bucket);
+char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error);
+
+/* Refuses an empty result, which would address the bucket itself. */
+char *key_render(const Template *template, Message *message, GError **error);
+/* A folder as the start of its keys: "in/2027/" for "/in/2027", and "" for the top or NULL. */
+char *folder_as_prefix(const char *folder);
+/* What follows the last slash. Borrowed. */
+const char *key_file_name(const char *key);
+
+/* The object's content, read when a step wants it. */
+Body *object_body_new(Session *session, const S3Object *object, gint64 size);
+/* Sets s3BucketName, s3ObjectKey, s3ObjectSize, s3ObjectETag and s3ObjectVersionId. */
+void message_name_object(Message *message, const S3Object *object, gint64 size);
+void message_mark_object(Message *message, const S3Object *object, gint64 size);
+/* Whether the message was collected from this object, or announces it. */
+bool message_is_about(const Message *message, const S3Object *object);
+
+/* Makes the object the message's body, and sets its headers from the same reply. One of more than
+ * `limit` bytes (0 for no limit) leaves the body as it is, and sets s3FetchStatus to OVERSIZED. */
+bool message_fetch_object(Step *step, Message *message, const S3Object *object, gint64 limit,
+                          GCancellable *cancellable, GError **error);
+
+/* Deletes the object if it still has its ETag. One that was replaced stays, with a log line. */
+bool delete_unless_replaced(Step *step, const S3Object *object, GError **error);
