@@ -103,11 +103,12 @@ S3Notifications *s3_get_notifications(AwsClient *client, const char *bucket,
                     .harmless = true,
                     .xml = true};
     g_autoptr(AwsReply) reply = aws_call(client, &call, cancellable, error);
-    if (reply == NULL) {
-        return NULL;
-    }
+    return reply ? s3_notifications_read(g_steal_pointer(&reply->xml)) : NULL;
+}
+
+S3Notifications *s3_notifications_read(XmlTree *document) {
     S3Notifications *notifications = g_new0(S3Notifications, 1);
-    notifications->document = g_steal_pointer(&reply->xml);
+    notifications->document = document;
     notifications->rules = g_ptr_array_new_with_free_func((GDestroyNotify)s3_rule_free);
     notifications->event_bridge = xml_find(notifications->document, "EventBridgeConfiguration");
     for (S3TargetKind kind = 0; kind < G_N_ELEMENTS(KINDS); kind++) {

@@ -1,5 +1,4 @@
 /* A bucket's notification rules, and the events that they send. */
-#include "interim.h"
 #include "s3.h"
 #include "topic.h"
 

@@ -2,6 +2,7 @@
 
 #include "penstock/base/text.h"
 #include "penstock/service/object_stream.h"
+#include "penstock/service/objects.h"
 
 enum {
     /* Up to this size, reading an object at once costs less than asking for it a second time. */
@@ -33,19 +34,25 @@ static bool find_or_create(Step *step, StepBucket *bucket, GCancellable *cancell
     return bucket->imagined || s3_create_bucket(client, bucket->name, cancellable, error);
 }
 
-bool step_bucket_open(Step *step, StepBucket *bucket, bool writes, GCancellable *cancellable,
+static const char *after_bucket(const char *text) {
+    const char *slash = strchr(text + (g_str_has_prefix(text, "s3://") ? strlen("s3://") : 0), '/');
+    return slash ? slash + 1 : NULL;
+}
+
+bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
                       GError **error) {
-    if (writes && !step_is_rehearsal(step) && !session_check_writable(step_session(step), error)) {
-        return false;
-    }
     bucket->template = step_template(step, "bucket");
     const char *name = bucket->template ? template_constant(bucket->template)
                                         : step_resource(step, "bucket", error);
     if (name == NULL) {
         return bucket->template != NULL;
     }
-    g_free(bucket->name);
     bucket->name = s3_bucket_name(name);
+    const char *folder = bucket->field ? after_bucket(name) : NULL;
+    if (folder && *folder) {
+        return fail(error, ERROR_USAGE, "bucket: give just %s, and %s in folder or key",
+                    bucket->name, folder);
+    }
     return step_is_offline(step) || find_or_create(step, bucket, cancellable, error);
 }
 
@@ -74,6 +81,11 @@ char *key_render(const Template *template, Message *message, GError **error) {
 char *folder_as_prefix(const char *folder) {
     folder = folder ? folder + strspn(folder, "/") : "";
     return g_strconcat(folder, *folder && !g_str_has_suffix(folder, "/") ? "/" : "", NULL);
+}
+
+char *step_folder(const Step *step, const char *folder) {
+    const char *inherited = step_value(step, "bucket") ? NULL : step_resource(step, "bucket", NULL);
+    return folder_as_prefix(text_is_empty(folder) && inherited ? after_bucket(inherited) : folder);
 }
 
 const char *key_file_name(const char *key) {
@@ -251,20 +263,12 @@ bool message_fetch_object(Step *step, Message *message, const S3Object *object, 
 }
 
 bool delete_unless_replaced(Step *step, const S3Object *object, GError **error) {
-    AwsClient *client = session_client(step_session(step));
-    GCancellable *cancellable = step_cancellable(step);
-    S3Object current = {.bucket = object->bucket, .key = object->key};
     g_autoptr(GError) cause = NULL;
-    /* Some servers ignore a condition on a delete without saying so, and others refuse it. */
-    g_autoptr(Pairs) head = s3_head(client, object, cancellable, &cause);
-    if (head && !s3_delete(client, object, cancellable, &cause) &&
-        error_is(cause, ERROR_UNSUPPORTED)) {
-        return s3_delete(client, &current, cancellable, error);
-    }
+    object_delete_unchanged(step_session(step), object, step_cancellable(step), &cause);
     if (error_is(cause, ERROR_CONFLICT)) {
         step_log(step, "s3://%s/%s was replaced meanwhile, so it is kept", object->bucket,
                  object->key);
-    } else if (cause && !error_is(cause, ERROR_MISSING)) {
+    } else if (cause) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }

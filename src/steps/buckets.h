@@ -30,8 +30,8 @@ typedef struct {
     bool imagined;            /* a rehearsal only said that it would create it */
 } StepBucket;
 
-/* Finds or creates the step's bucket. With `writes`, a read-only connection is refused. */
-bool step_bucket_open(Step *step, StepBucket *bucket, bool writes, GCancellable *cancellable,
+/* Finds or creates the step's bucket. */
+bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
                       GError **error);
 void step_bucket_close(StepBucket *bucket);
 char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error);
@@ -40,6 +40,8 @@ char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error
 char *key_render(const Template *template, Message *message, GError **error);
 /* A folder as the start of its keys: "in/2027/" for "/in/2027", and "" for the top or NULL. */
 char *folder_as_prefix(const char *folder);
+/* The same for a step's folder, which defaults to the one after its connection's bucket. */
+char *step_folder(const Step *step, const char *folder);
 /* What follows the last slash. Borrowed. */
 const char *key_file_name(const char *key);
 

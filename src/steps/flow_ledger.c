@@ -24,7 +24,7 @@ static void append_destination(GString *identity, const Step *step) {
     if (step_type(step)->connects) {
         const Session *session = step_session(step);
         const AwsSettings *settings = aws_client_settings(session_client(session));
-        append_part(identity, session_connection(session)->name);
+        append_part(identity, session_name(session));
         append_part(identity, settings->region);
         for (AwsService service = 0; service < AWS_SERVICE_COUNT; service++) {
             append_part(identity, settings->endpoints[service]);

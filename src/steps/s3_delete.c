@@ -29,11 +29,10 @@ static const Permission permissions[] = {
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
     state->key_template = step_template(step, "key");
-    return step_bucket_open(step, &state->bucket, true, cancellable, error);
+    return step_bucket_open(step, &state->bucket, cancellable, error);
 }
 
-static bool delete_object(StepCall *call, const S3Object *object, GError **error) {
-    Step *step = call_step(call);
+static bool delete_object(Step *step, const S3Object *object, GError **error) {
     if (step_reports_effects(step)) {
         g_autofree char *url = g_strconcat("s3://", object->bucket, "/", object->key, NULL);
         step_report_effect(step, "delete", url, json_new_object());
@@ -43,15 +42,20 @@ static bool delete_object(StepCall *call, const S3Object *object, GError **error
     }
     return object->etag ? delete_unless_replaced(step, object, error)
                         : s3_delete(session_client(step_session(step)), object,
-                                    call_cancellable(call), error);
+                                    step_cancellable(step), error);
 }
 
 /* The content that the flow has read: a newer one under the same key has been sent nowhere. */
 static const char *collected_etag(const Message *message) {
     return message_header_text(message, "s3FetchedObjectETag")
                ? message_header_text(message, "s3FetchedObjectETag")
-           : message_header(message, "fileName") ? message_header_text(message, "s3ObjectETag")
-                                                 : NULL;
+           : message_header(message, "fileName") ? message_header_text(message, "s3ObjectETag") : NULL;
+}
+
+static bool delete_described(Step *step, const char *description, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(description, "/", 3);
+    S3Object object = {.bucket = parts[0], .etag = *parts[1] ? parts[1] : NULL, .key = parts[2]};
+    return delete_object(step, &object, error);
 }
 
 /* The object that the message itself came from goes only once all of it is somewhere else. */
@@ -64,13 +68,10 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
     if (text_equal(status, "NOT_APPLICABLE")) {
         return true;
     }
-    void **slot = step_collection_slot(call, message);
-    if (slot && *slot == NULL) {
-        *slot = pairs_of("bucket", object->bucket, "key", object->key, "etag",
-                         collected_etag(message), NULL);
-    }
-    object->etag = collected_etag(message);
-    return slot || delete_object(call, object, error);
+    const char *etag = collected_etag(message);
+    g_autofree char *description = g_strjoin("/", object->bucket, etag ? etag : "", object->key, NULL);
+    step_postpone(call, message, delete_described, description);
+    return true;
 }
 
 static bool process(StepCall *call, Message *message, GError **error) {
@@ -80,17 +81,8 @@ static bool process(StepCall *call, Message *message, GError **error) {
     S3Object object = {.bucket = bucket, .key = key};
     return key &&
            (message_is_about(message, &object) ? delete_collected(call, message, &object, error)
-                                               : delete_object(call, &object, error)) &&
+                                               : delete_object(call_step(call), &object, error)) &&
            step_emit(call, message, error);
-}
-
-static bool end_collection(StepCall *call, void *slot, G_GNUC_UNUSED Message *file, bool whole,
-                           GError **error) {
-    g_autoptr(Pairs) named = slot;
-    S3Object object = {.bucket = pairs_get(named, "bucket"),
-                       .key = pairs_get(named, "key"),
-                       .etag = pairs_get(named, "etag")};
-    return !whole || delete_object(call, &object, error);
 }
 
 static void close_bucket(Step *step) {
@@ -107,6 +99,5 @@ const StepType s3_delete_step = {
     .removes = true,
     .open = open_bucket,
     .process = process,
-    .end_collection = end_collection,
     .close = close_bucket,
 };

@@ -27,7 +27,7 @@ static const Permission permissions[] = {
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
     state->key_template = step_template(step, "key");
-    return step_bucket_open(step, &state->bucket, false, cancellable, error);
+    return step_bucket_open(step, &state->bucket, cancellable, error);
 }
 
 static bool fetch(Step *step, Message *message, GCancellable *cancellable, GError **error) {

@@ -128,10 +128,11 @@ static void check(Step *step) {
 
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
-    if (!step_bucket_open(step, &state->bucket, state->deletes, cancellable, error)) {
+    if (!step_bucket_open(step, &state->bucket, cancellable, error) ||
+        (state->deletes && !step_is_rehearsal(step) && !session_check_writable(step_session(step), error))) {
         return false;
     }
-    g_autofree char *folder = folder_as_prefix(state->folder);
+    g_autofree char *folder = step_folder(step, state->folder);
     g_autofree char *place = g_strconcat("s3://", state->bucket.name, "/", folder, NULL);
     state->ledger = flow_ledger_open(step, place, error);
     if (state->ledger == NULL) {

@@ -16,7 +16,7 @@ Selection *selection_new(const Step *poll) {
     const char *names = step_value(poll, "names");
     const char *regex = step_value(poll, "regex");
     Selection *selection = g_new0(Selection, 1);
-    selection->folder = folder_as_prefix(step_value(poll, "folder"));
+    selection->folder = step_folder(poll, step_value(poll, "folder"));
     selection->start = g_strconcat(selection->folder, step_value(poll, "prefix"), NULL);
     field_parse_boolean(step_value(poll, "subfolders"), &selection->subfolders, NULL);
     selection->names = text_is_empty(names) ? NULL : name_set(names);

@@ -12,7 +12,7 @@ typedef struct {
     bool by_manifest;  /* a manifest narrows it further, which selection_takes() cannot know */
 } Selection;
 
-/* From the fields of that step. */
+/* From the fields of that step, and from its connection once the run has begun. */
 Selection *selection_new(const Step *poll);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)

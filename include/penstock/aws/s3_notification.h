@@ -38,6 +38,8 @@ typedef struct {
 
 S3Notifications *s3_get_notifications(AwsClient *client, const char *bucket,
                                       GCancellable *cancellable, GError **error);
+/* From a NotificationConfiguration, which it takes. */
+S3Notifications *s3_notifications_read(XmlTree *document);
 void s3_notifications_free(S3Notifications *notifications);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(S3Notifications, s3_notifications_free)
 
