@@ -192,3 +192,7 @@ Json *s3_event_build(const S3EventRecord *record) {
     json_add(entry, "s3", build_details(record));
     return document;
 }
+
+const char *s3_event_upload_name(const char *etag) {
+    return etag && strchr(etag, '-') ? "ObjectCreated:CompleteMultipartUpload" : "ObjectCreated:Put";
+}

@@ -4,7 +4,7 @@
 
 /* In the order that the wizard and the manual list them. */
 const StepType *const step_types[] = {
-    &sqs_poll_step,    &s3_poll_step,       &s3_get_step,      &file_read_step,
+    &sqs_poll_step,    &s3_poll_step,       &s3_get_step, &s3_replay_step,      &file_read_step,
     &timer_step,       &sqs_import_step,    &s3_event_step,    &decode_step,
     &validate_step,    &filter_step,        &split_step,       &extract_step,
     &set_step,         &map_step,           &template_step,    &encode_step,

@@ -6,6 +6,7 @@
 extern const StepType sqs_poll_step;
 extern const StepType s3_poll_step;
 extern const StepType s3_get_step;
+extern const StepType s3_replay_step;
 extern const StepType file_read_step;
 extern const StepType timer_step;
 extern const StepType sqs_import_step;

@@ -54,3 +54,6 @@ Json *s3_event_build(const S3EventRecord *record);
 char *s3_event_encode_key(const char *key);
 /* NULL when the text is not such an encoding of UTF-8. */
 char *s3_event_decode_key(const char *encoded);
+
+/* The event that an upload with this ETag (or NULL) raised: a Put, unless it came in parts. */
+const char *s3_event_upload_name(const char *etag);
