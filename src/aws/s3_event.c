@@ -194,5 +194,6 @@ Json *s3_event_build(const S3EventRecord *record) {
 }
 
 const char *s3_event_upload_name(const char *etag) {
-    return etag && strchr(etag, '-') ? "ObjectCreated:CompleteMultipartUpload" : "ObjectCreated:Put";
+    return etag && strchr(etag, '-') ? "ObjectCreated:CompleteMultipartUpload"
+                                     : "ObjectCreated:Put";
 }

@@ -39,20 +39,23 @@ static bool list_rules(const Invocation *invocation, const Location *bucket, GEr
     if (current == NULL) {
         return false;
     }
-    g_autoptr(TextTable) table = text_table_new(CHOICES("ID", "EVENTS", "PREFIX", "SUFFIX", "TARGET"));
+    g_autoptr(TextTable) table =
+        text_table_new(CHOICES("ID", "EVENTS", "PREFIX", "SUFFIX", "TARGET"));
     for (guint i = 0; i < current->rules->len; i++) {
         const S3Rule *rule = current->rules->pdata[i];
         g_autofree char *events = g_strjoinv(",", rule->events);
         text_table_add(table, CHOICES(rule->id, events, rule->prefix, rule->suffix, rule->target));
         if (invocation->global.json) {
-            g_autoptr(Pairs) members = pairs_of("id", rule->id, "events", events, "prefix", rule->prefix,
-                                                "suffix", rule->suffix, "target", rule->target, NULL);
+            g_autoptr(Pairs) members =
+                pairs_of("id", rule->id, "events", events, "prefix", rule->prefix, "suffix",
+                         rule->suffix, "target", rule->target, NULL);
             g_autoptr(Json) object = json_from_pairs(members);
             cli_print_json(object);
         }
     }
     if (current->rules->len == 0) {
-        cli_notice("%s has no notification rules. Add one with --queue or --topic.", bucket->bucket);
+        cli_notice("%s has no notification rules. Add one with --queue or --topic.",
+                   bucket->bucket);
     } else if (!invocation->global.json) {
         text_table_print(table);
     }
@@ -97,7 +100,8 @@ static bool notify(Invocation *invocation, GError **error) {
     }
     print_plan(invocation, plan);
     if (notify_plan_is_empty(plan) || settings.dry_run) {
-        cli_notice("%s", notify_plan_is_empty(plan) ? "Nothing to change." : "Nothing was changed.");
+        cli_notice("%s",
+                   notify_plan_is_empty(plan) ? "Nothing to change." : "Nothing was changed.");
         return true;
     }
     if (!session_check_writable(location->session, error) ||
@@ -114,8 +118,9 @@ static bool trace(Invocation *invocation, GError **error) {
     if (object && *object->path == '\0') {
         return fail(error, ERROR_USAGE, "name an object: s3://%s/KEY", object->bucket);
     }
-    g_autoptr(GPtrArray) hops =
-        object ? trace_object(object->session, object->bucket, object->path, invocation->cancellable, error) : NULL;
+    g_autoptr(GPtrArray) hops = object ? trace_object(object->session, object->bucket, object->path,
+                                                      invocation->cancellable, error)
+                                       : NULL;
     for (guint i = 0; hops && i < hops->len; i++) {
         const Hop *hop = hops->pdata[i];
         if (invocation->global.json) {
@@ -128,7 +133,8 @@ static bool trace(Invocation *invocation, GError **error) {
     }
     const Hop *culprit = hops ? trace_culprit(hops) : NULL;
     if (culprit && culprit->status == HOP_FAILED) {
-        return fail(error, ERROR_FAILED, "the event stops at the %s %s", culprit->kind, culprit->name);
+        return fail(error, ERROR_FAILED, "the event stops at the %s %s", culprit->kind,
+                    culprit->name);
     }
     if (hops) {
         cli_notice("%s", culprit ? "No hop fails, but not every one could be checked."
@@ -150,7 +156,8 @@ static void print_preview(const Invocation *invocation, const ReplayPreview *pre
     g_autofree char *summary = replay_preview_text(preview);
     print("%s.", summary);
     if (preview->sample) {
-        g_autofree char *event = alone ? json_print_pretty(preview->sample) : json_print(preview->sample);
+        g_autofree char *event =
+            alone ? json_print_pretty(preview->sample) : json_print(preview->sample);
         g_auto(GStrv) lines = g_strsplit(event, "\n", -1);
         print("%s", "The first event:");
         for (char **line = lines; *line; line++) {
@@ -167,15 +174,19 @@ static bool replay(Invocation *invocation, GError **error) {
     }
     bool sends = pairs_get(values, "queue") || pairs_get(values, "topic");
     RunOptions options = {0};
-    g_autoptr(Flow) flow = sends ? replay_flow(place->session, place->bucket, values, &options, error) : NULL;
+    g_autoptr(Flow) flow =
+        sends ? replay_flow(place->session, place->bucket, values, &options, error) : NULL;
     g_autoptr(ReplayPreview) preview =
-        flow || !sends ? replay_preview(place->session, place->bucket, values, invocation->cancellable, error) : NULL;
+        flow || !sends
+            ? replay_preview(place->session, place->bucket, values, invocation->cancellable, error)
+            : NULL;
     if (preview == NULL) {
         return false;
     }
     print_preview(invocation, preview, !sends || options.rehearsal);
     if (!sends || options.rehearsal) {
-        cli_notice("Nothing was sent%s.", sends ? "" : ": name a queue, or a --topic, to send them to");
+        cli_notice("Nothing was sent%s.",
+                   sends ? "" : ": name a queue, or a --topic, to send them to");
         return true;
     }
     return cli_run_flow(invocation, g_steal_pointer(&flow), options, error);
@@ -185,8 +196,9 @@ const Command s3_event_commands[] = {
     {.name = "s3 notify",
      .operands = "s3://BUCKET/PREFIX [QUEUE]",
      .summary = "Send a bucket's events to a queue or topic, or list its rules",
-     .details = "Shows the change and asks first. The bucket's other rules stay, and the target's "
-                "policy gains the one statement that S3 needs. With only a bucket, lists its rules.",
+     .details =
+         "Shows the change and asks first. The bucket's other rules stay, and the target's "
+         "policy gains the one statement that S3 needs. With only a bucket, lists its rules.",
      .example = "penstock s3 notify s3://uploads/orders/ --suffix .csv --queue new-orders",
      .fields = notify_fields,
      .settings_size = sizeof(NotifySettings),
@@ -201,8 +213,9 @@ const Command s3_event_commands[] = {
     {.name = "s3 replay",
      .operands = "s3://BUCKET/PREFIX [QUEUE]",
      .summary = "Send events for objects that exist already",
-     .details = "Shows the count, the size and one event, and with a queue or topic sends them all. "
-                "Interrupted, the same command carries on where it stopped.",
+     .details =
+         "Shows the count, the size and one event, and with a queue or topic sends them all. "
+         "Interrupted, the same command carries on where it stopped.",
      .example = "penstock s3 replay s3://uploads/orders/ new-orders --since 6h --rate 20",
      .fields = replay_fields,
      .settings_size = sizeof(ReplaySettings),

@@ -5,19 +5,39 @@
 
 const Field replay_fields[] = {
     REPLAY_WINDOW_FIELDS(ReplaySettings),
-    {.name = "queue", .label = "Queue", .type = FIELD_QUEUE, .offset = offsetof(ReplaySettings, queue),
+    {.name = "queue",
+     .label = "Queue",
+     .type = FIELD_QUEUE,
+     .offset = offsetof(ReplaySettings, queue),
      .help = "Send the events to this queue."},
-    {.name = "topic", .label = "Topic", .type = FIELD_TOPIC, .offset = offsetof(ReplaySettings, topic),
+    {.name = "topic",
+     .label = "Topic",
+     .type = FIELD_TOPIC,
+     .offset = offsetof(ReplaySettings, topic),
      .help = "Or publish them to this topic."},
-    {.name = "to_connection", .label = "On the connection", .type = FIELD_CONNECTION, .advanced = true,
+    {.name = "to_connection",
+     .label = "On the connection",
+     .type = FIELD_CONNECTION,
+     .advanced = true,
      .offset = offsetof(ReplaySettings, to_connection),
      .help = "The saved connection of the queue or topic, if it is not the bucket's."},
-    {.name = "rate", .label = "Events a second", .type = FIELD_NUMBER, .offset = offsetof(ReplaySettings, rate),
+    {.name = "rate",
+     .label = "Events a second",
+     .type = FIELD_NUMBER,
+     .offset = offsetof(ReplaySettings, rate),
      .help = "Send at most this many events a second."},
-    {.name = "reset", .label = "Start afresh", .type = FIELD_BOOLEAN, .offset = offsetof(ReplaySettings, reset),
+    {.name = "reset",
+     .label = "Start afresh",
+     .type = FIELD_BOOLEAN,
+     .offset = offsetof(ReplaySettings, reset),
      .help = "Also send the events that an earlier run of this replay has sent."},
-    {.name = "dry_run", .alias = "dryrun", .label = "Rehearse", .type = FIELD_BOOLEAN, .advanced = true,
-     .offset = offsetof(ReplaySettings, dry_run), .help = "Show the count, the size and one event, and send nothing."},
+    {.name = "dry_run",
+     .alias = "dryrun",
+     .label = "Rehearse",
+     .type = FIELD_BOOLEAN,
+     .advanced = true,
+     .offset = offsetof(ReplaySettings, dry_run),
+     .help = "Show the count, the size and one event, and send nothing."},
     {0},
 };
 
@@ -74,7 +94,8 @@ ReplayPreview *replay_preview(Session *session, const char *bucket, const Pairs 
     if (!listing_for_each(listing, count_entry, &survey, error)) {
         return NULL;
     }
-    preview->duration_ms = settings.rate > 0 ? (gint64)(1000.0 * (double)preview->count / settings.rate) : 0;
+    preview->duration_ms =
+        settings.rate > 0 ? (gint64)(1000.0 * (double)preview->count / settings.rate) : 0;
     return g_steal_pointer(&preview);
 }
 
@@ -93,7 +114,8 @@ char *replay_preview_text(const ReplayPreview *preview) {
     g_autofree char *size = text_size(preview->bytes);
     g_autofree char *oldest = text_time(preview->oldest);
     g_autofree char *newest = text_time(preview->newest);
-    g_autofree char *duration = preview->duration_ms >= 1000 ? text_duration(preview->duration_ms) : NULL;
+    g_autofree char *duration =
+        preview->duration_ms >= 1000 ? text_duration(preview->duration_ms) : NULL;
     return g_strconcat(count, ", ", size, ", written from ", oldest, " to ", newest,
                        duration ? "; about " : NULL, duration, " at that rate", NULL);
 }
@@ -137,7 +159,8 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
     Json *source = json_add(document, "source", json_new_object());
     json_add_string(source, "type", "s3.replay");
     add_literal(source, "bucket", bucket);
-    for (const char *const *field = CHOICES("prefix", "suffix", "since", "until"); *field; field++) {
+    for (const char *const *field = CHOICES("prefix", "suffix", "since", "until"); *field;
+         field++) {
         add_literal(source, *field, pairs_get(values, *field));
     }
     Json *steps = json_add(document, "steps", json_new_array());
@@ -153,11 +176,15 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
 Flow *replay_flow(Session *session, const char *bucket, const Pairs *values, RunOptions *options,
                   GError **error) {
     g_auto(ReplaySettings) settings = {0};
-    g_autoptr(Json) document = read_settings(values, &settings, error) ? replay_document(bucket, values, error) : NULL;
+    g_autoptr(Json) document =
+        read_settings(values, &settings, error) ? replay_document(bucket, values, error) : NULL;
     if (document == NULL) {
         return NULL;
     }
-    *options = (RunOptions){.session = session, .drain = true, .reset = settings.reset,
-                            .rehearsal = settings.dry_run, .action = "s3 replay"};
+    *options = (RunOptions){.session = session,
+                            .drain = true,
+                            .reset = settings.reset,
+                            .rehearsal = settings.dry_run,
+                            .action = "s3 replay"};
     return flow_new(document, &(FlowContext){.types = step_types});
 }

@@ -10,23 +10,48 @@
 #include "penstock/service/queues.h"
 
 const Field notify_fields[] = {
-    {.name = "queue", .label = "Queue", .type = FIELD_QUEUE, .offset = offsetof(NotifySettings, queue),
+    {.name = "queue",
+     .label = "Queue",
+     .type = FIELD_QUEUE,
+     .offset = offsetof(NotifySettings, queue),
      .help = "Send the events to this queue."},
-    {.name = "topic", .label = "Topic", .type = FIELD_TOPIC, .offset = offsetof(NotifySettings, topic),
+    {.name = "topic",
+     .label = "Topic",
+     .type = FIELD_TOPIC,
+     .offset = offsetof(NotifySettings, topic),
      .help = "Or send them to this topic."},
-    {.name = "events", .alias = "event", .label = "Events", .type = FIELD_LIST,
+    {.name = "events",
+     .alias = "event",
+     .label = "Events",
+     .type = FIELD_LIST,
      .offset = offsetof(NotifySettings, events),
-     .help = "created (the default), removed, or a name of S3's such as s3:ObjectRestore:Completed."},
-    {.name = "prefix", .label = "Keys start with", .offset = offsetof(NotifySettings, prefix),
+     .help =
+         "created (the default), removed, or a name of S3's such as s3:ObjectRestore:Completed."},
+    {.name = "prefix",
+     .label = "Keys start with",
+     .offset = offsetof(NotifySettings, prefix),
      .help = "Only for keys that start with this text."},
-    {.name = "suffix", .label = "Keys end with", .offset = offsetof(NotifySettings, suffix),
+    {.name = "suffix",
+     .label = "Keys end with",
+     .offset = offsetof(NotifySettings, suffix),
      .help = "Only for keys that end with this text. Letter case counts."},
-    {.name = "id", .label = "Rule id", .advanced = true, .offset = offsetof(NotifySettings, id),
+    {.name = "id",
+     .label = "Rule id",
+     .advanced = true,
+     .offset = offsetof(NotifySettings, id),
      .help = "The rule's id. A rule that has it already is replaced."},
-    {.name = "remove", .label = "Remove rule", .advanced = true,
-     .offset = offsetof(NotifySettings, remove), .help = "Take away the rule with this id instead."},
-    {.name = "dry_run", .alias = "dryrun", .label = "Rehearse", .type = FIELD_BOOLEAN, .advanced = true,
-     .offset = offsetof(NotifySettings, dry_run), .help = "Show the change, and do not make it."},
+    {.name = "remove",
+     .label = "Remove rule",
+     .advanced = true,
+     .offset = offsetof(NotifySettings, remove),
+     .help = "Take away the rule with this id instead."},
+    {.name = "dry_run",
+     .alias = "dryrun",
+     .label = "Rehearse",
+     .type = FIELD_BOOLEAN,
+     .advanced = true,
+     .offset = offsetof(NotifySettings, dry_run),
+     .help = "Show the change, and do not make it."},
     {0},
 };
 
@@ -44,7 +69,9 @@ static GStrv event_names(GStrv given, GError **error) {
                                                           : typed;
         *word = g_strconcat(g_str_has_prefix(name, "s3:") ? "" : "s3:", name, NULL);
         if (!g_ascii_isupper((*word)[strlen("s3:")])) {
-            fail(error, ERROR_USAGE, "events: '%s' is not created, removed or a name such as s3:ObjectCreated:Put", typed);
+            fail(error, ERROR_USAGE,
+                 "events: '%s' is not created, removed or a name such as s3:ObjectCreated:Put",
+                 typed);
             return NULL;
         }
     }
@@ -59,7 +86,8 @@ static S3Rule *wanted_rule(const NotifySettings *settings, GError **error) {
     const char *prefix = settings->prefix ? settings->prefix : "";
     const char *suffix = settings->suffix ? settings->suffix : "";
     if (strchr(prefix, '*') || strchr(suffix, '*')) {
-        fail(error, ERROR_USAGE, "S3 has no wildcards in a prefix or suffix: write .csv, not *.csv");
+        fail(error, ERROR_USAGE,
+             "S3 has no wildcards in a prefix or suffix: write .csv, not *.csv");
         return NULL;
     }
     GStrv events = event_names(settings->events, error);
@@ -75,8 +103,8 @@ static S3Rule *wanted_rule(const NotifySettings *settings, GError **error) {
     return rule;
 }
 
-static Pairs *target_attributes(AwsClient *client, const NotifyPlan *plan, GCancellable *cancellable,
-                                GError **error) {
+static Pairs *target_attributes(AwsClient *client, const NotifyPlan *plan,
+                                GCancellable *cancellable, GError **error) {
     return plan->kind == S3_TO_QUEUE ? sqs_get_attributes(client, plan->target, cancellable, error)
                                      : sns_get_attributes(client, plan->target, cancellable, error);
 }
@@ -102,7 +130,8 @@ static bool plan_target(Session *session, NotifyPlan *plan, const NotifySettings
     plan->kind = rule->kind;
     plan->target = settings->queue ? sqs_resolve_url(client, settings->queue, cancellable, error)
                                    : sns_resolve_arn(client, settings->topic, cancellable, error);
-    g_autoptr(Pairs) attributes = plan->target ? target_attributes(client, plan, cancellable, error) : NULL;
+    g_autoptr(Pairs) attributes =
+        plan->target ? target_attributes(client, plan, cancellable, error) : NULL;
     if (attributes == NULL) {
         return false;
     }
@@ -114,7 +143,8 @@ static bool plan_target(Session *session, NotifyPlan *plan, const NotifySettings
     /* A bucket's name can pass to a stranger once it is deleted, so the account is named too. */
     session_identify(session, cancellable, NULL);
     g_autofree char *source = notify_bucket_arn(session, plan->bucket);
-    Delivery delivery = {source, session_account(session) ? session_account(session) : target->account,
+    Delivery delivery = {source,
+                         session_account(session) ? session_account(session) : target->account,
                          rule->target};
     plan->policy_before = g_strdup(pairs_get(attributes, "Policy"));
     plan->policy = policy_with_delivery(plan->policy_before, &delivery, error);
@@ -124,17 +154,22 @@ static bool plan_target(Session *session, NotifyPlan *plan, const NotifySettings
     if (text_equal(plan->policy, plan->policy_before)) {
         g_clear_pointer(&plan->policy, g_free);
     } else {
-        pairs_add_printf(plan->lines, "allow", "the bucket to send to %s, by one more statement in its policy", target->resource);
+        pairs_add_printf(plan->lines, "allow",
+                         "the bucket to send to %s, by one more statement in its policy",
+                         target->resource);
     }
     const char *key = pairs_get(attributes, "KmsMasterKeyId");
     if (!text_is_empty(key)) {
-        pairs_add_printf(plan->lines, "note", "%s is encrypted with %s, which must be a key of your own that S3 may use", target->resource, key);
+        pairs_add_printf(plan->lines, "note",
+                         "%s is encrypted with %s, which must be a key of your own that S3 may use",
+                         target->resource, key);
     }
     return true;
 }
 
 static bool includes(const S3Rule *wide, const S3Rule *narrow) {
-    bool all = text_equal(wide->target, narrow->target) && g_str_has_prefix(narrow->prefix, wide->prefix) &&
+    bool all = text_equal(wide->target, narrow->target) &&
+               g_str_has_prefix(narrow->prefix, wide->prefix) &&
                g_str_has_suffix(narrow->suffix, wide->suffix);
     for (char **event = narrow->events; all && *event; event++) {
         all = s3_rule_covers(wide, *event);
@@ -157,9 +192,11 @@ static bool plan_rule(NotifyPlan *plan, GError **error) {
             return true;
         } else if (s3_rules_overlap(rule, added)) {
             g_autofree char *other = s3_rule_text(rule);
-            return fail(error, ERROR_CONFLICT,
-                        "S3 allows one rule for an event, and this one overlaps %s (%s): narrow it with "
-                        "a prefix or suffix, or send to a topic and subscribe both", rule->id, other);
+            return fail(
+                error, ERROR_CONFLICT,
+                "S3 allows one rule for an event, and this one overlaps %s (%s): narrow it with "
+                "a prefix or suffix, or send to a topic and subscribe both",
+                rule->id, other);
         }
     }
     return true;
@@ -167,11 +204,13 @@ static bool plan_rule(NotifyPlan *plan, GError **error) {
 
 static void describe_rules(NotifyPlan *plan) {
     g_autoptr(Pairs) about_target = g_steal_pointer(&plan->lines);
-    plan->lines = pairs_of("keep", plan->current->event_bridge ? "every event to EventBridge" : NULL, NULL);
+    plan->lines =
+        pairs_of("keep", plan->current->event_bridge ? "every event to EventBridge" : NULL, NULL);
     for (guint i = 0; i < plan->current->rules->len; i++) {
         const S3Rule *rule = plan->current->rules->pdata[i];
         g_autofree char *text = s3_rule_text(rule);
-        pairs_add_printf(plan->lines, text_equal(rule->id, plan->removed) ? "remove" : "keep", "%s: %s", rule->id, text);
+        pairs_add_printf(plan->lines, text_equal(rule->id, plan->removed) ? "remove" : "keep",
+                         "%s: %s", rule->id, text);
     }
     if (plan->added) {
         g_autofree char *text = s3_rule_text(plan->added);
@@ -201,11 +240,13 @@ NotifyPlan *notify_plan(Session *session, const char *bucket, const NotifySettin
     plan->lines = pairs_new();
     plan->added = settings->remove ? NULL : wanted_rule(settings, error);
     if (settings->remove || plan->added) {
-        plan->current = s3_get_notifications(session_client(session), plan->bucket, cancellable, error);
+        plan->current =
+            s3_get_notifications(session_client(session), plan->bucket, cancellable, error);
     }
     if (plan->current == NULL ||
         !(settings->remove ? plan_removal(plan, settings->remove, error)
-                           : plan_target(session, plan, settings, cancellable, error) && plan_rule(plan, error))) {
+                           : plan_target(session, plan, settings, cancellable, error) &&
+                                 plan_rule(plan, error))) {
         return NULL;
     }
     describe_rules(plan);
@@ -235,7 +276,8 @@ bool notify_plan_is_empty(const NotifyPlan *plan) {
 static bool check_unchanged(AwsClient *client, const NotifyPlan *plan, GCancellable *cancellable,
                             GError **error) {
     g_autoptr(S3Notifications) now = s3_get_notifications(client, plan->bucket, cancellable, error);
-    g_autoptr(Pairs) attributes = now && plan->policy ? target_attributes(client, plan, cancellable, error) : NULL;
+    g_autoptr(Pairs) attributes =
+        now && plan->policy ? target_attributes(client, plan, cancellable, error) : NULL;
     if (now == NULL || (plan->policy && attributes == NULL)) {
         return false;
     }
@@ -244,11 +286,16 @@ static bool check_unchanged(AwsClient *client, const NotifyPlan *plan, GCancella
     xml_append_tree(before, plan->current->document);
     xml_append_tree(after, now->document);
     return (g_string_equal(before, after) &&
-            (plan->policy == NULL || text_equal(pairs_get(attributes, "Policy"), plan->policy_before))) ||
-           fail(error, ERROR_CONFLICT, "the rules of %s or the target's policy changed meanwhile: look at the change again", plan->bucket);
+            (plan->policy == NULL ||
+             text_equal(pairs_get(attributes, "Policy"), plan->policy_before))) ||
+           fail(
+               error, ERROR_CONFLICT,
+               "the rules of %s or the target's policy changed meanwhile: look at the change again",
+               plan->bucket);
 }
 
-static bool set_policy(AwsClient *client, const NotifyPlan *plan, GCancellable *cancellable, GError **error) {
+static bool set_policy(AwsClient *client, const NotifyPlan *plan, GCancellable *cancellable,
+                       GError **error) {
     if (plan->kind == S3_TO_TOPIC) {
         return sns_set_attribute(client, plan->target, "Policy", plan->policy, cancellable, error);
     }
@@ -256,14 +303,19 @@ static bool set_policy(AwsClient *client, const NotifyPlan *plan, GCancellable *
     return sqs_set_attributes(client, plan->target, change, cancellable, error);
 }
 
-bool notify_apply(Session *session, const NotifyPlan *plan, GCancellable *cancellable, GError **error) {
+bool notify_apply(Session *session, const NotifyPlan *plan, GCancellable *cancellable,
+                  GError **error) {
     AwsClient *client = session_client(session);
     GError *outcome = NULL;
     /* The policy comes first: S3 tries the target, and refuses a rule that it cannot deliver. */
-    if (session_check_writable(session, &outcome) && check_unchanged(client, plan, cancellable, &outcome) &&
-        (plan->policy == NULL || set_policy(client, plan, cancellable, &outcome)) && (plan->added || plan->removed)) {
-        s3_put_notifications(client, plan->bucket, plan->current, plan->removed, plan->added, cancellable, &outcome);
+    if (session_check_writable(session, &outcome) &&
+        check_unchanged(client, plan, cancellable, &outcome) &&
+        (plan->policy == NULL || set_policy(client, plan, cancellable, &outcome)) &&
+        (plan->added || plan->removed)) {
+        s3_put_notifications(client, plan->bucket, plan->current, plan->removed, plan->added,
+                             cancellable, &outcome);
     }
-    g_autofree char *resource = g_strconcat("s3://", plan->bucket, plan->target ? " to " : NULL, plan->target, NULL);
+    g_autofree char *resource =
+        g_strconcat("s3://", plan->bucket, plan->target ? " to " : NULL, plan->target, NULL);
     return audit_outcome(session, "s3 notify", resource, outcome, error);
 }

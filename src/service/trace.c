@@ -38,14 +38,19 @@ static void add_hop(const Trace *trace, Place place, HopStatus status, const cha
     va_list arguments;
     va_start(arguments, format);
     Hop *hop = g_new(Hop, 1);
-    *hop = (Hop){place.kind, g_strdup(place.name), g_strdup(place.resource), status,
-                 g_strdup_vprintf(format, arguments), place.depth};
+    *hop = (Hop){place.kind,
+                 g_strdup(place.name),
+                 g_strdup(place.resource),
+                 status,
+                 g_strdup_vprintf(format, arguments),
+                 place.depth};
     va_end(arguments);
     g_ptr_array_add(trace->hops, hop);
 }
 
 static void add_unread(const Trace *trace, Place place, const GError *error) {
-    add_hop(trace, place, error_is(error, ERROR_MISSING) ? HOP_FAILED : HOP_UNKNOWN, "%s", error->message);
+    add_hop(trace, place, error_is(error, ERROR_MISSING) ? HOP_FAILED : HOP_UNKNOWN, "%s",
+            error->message);
 }
 
 static Place as_kind(Place place, const char *kind) {
@@ -59,7 +64,10 @@ static void judge_access(const Trace *trace, Place place, const Pairs *attribute
     g_autofree char *reason = NULL;
     PolicyVerdict verdict = policy_judge(pairs_get(attributes, "Policy"), &delivery, &reason);
     add_hop(trace, place,
-            verdict == POLICY_ALLOWS ? HOP_OK : verdict == POLICY_UNKNOWN ? HOP_UNKNOWN : HOP_FAILED, "%s", reason);
+            verdict == POLICY_ALLOWS    ? HOP_OK
+            : verdict == POLICY_UNKNOWN ? HOP_UNKNOWN
+                                        : HOP_FAILED,
+            "%s", reason);
     const char *key = pairs_get(attributes, "KmsMasterKeyId");
     if (!text_is_empty(key) && strstr(key, "alias/aws/")) {
         add_hop(trace, as_kind(place, "encryption"), HOP_FAILED,
@@ -81,7 +89,8 @@ static void follow_dead_letters(const Trace *trace, const QueueInfo *source, int
         add_hop(trace, place, HOP_OK, "empty");
     } else {
         g_autofree char *count = text_plural(queue->visible + queue->in_flight, "message");
-        add_hop(trace, place, HOP_UNKNOWN, "holds %s, and this event may be one: penstock queue peek %s", count, queue->name);
+        add_hop(trace, place, HOP_UNKNOWN,
+                "holds %s, and this event may be one: penstock queue peek %s", count, queue->name);
     }
 }
 
@@ -95,7 +104,8 @@ static void follow_queue(const Trace *trace, const char *arn, const char *source
     }
     judge_access(trace, as_kind(place, "queue policy"), queue->attributes, source_arn, arn);
     add_hop(trace, place, HOP_OK, "%ld waiting, %ld in flight, %ld delayed%s", (long)queue->visible,
-            (long)queue->in_flight, (long)queue->delayed, queue->dead_letter_arn ? "" : "; no dead-letter queue");
+            (long)queue->in_flight, (long)queue->delayed,
+            queue->dead_letter_arn ? "" : "; no dead-letter queue");
     if (queue->dead_letter_arn) {
         follow_dead_letters(trace, queue, depth + 1);
     }
@@ -119,7 +129,8 @@ static bool judge_filter(const Trace *trace, Place place, const Subscription *su
     g_autofree char *body = json_print(event);
     g_autofree char *reason = NULL;
     if (filter_policy_matches(policy, body, NULL, &reason)) {
-        add_hop(trace, place, HOP_OK, "%s", text_is_empty(text) ? "no filter policy" : "the filter policy matches");
+        add_hop(trace, place, HOP_OK, "%s",
+                text_is_empty(text) ? "no filter policy" : "the filter policy matches");
         return true;
     }
     bool on_body = text_equal(scope, "MessageBody");
@@ -141,7 +152,8 @@ static void follow_subscription(const Trace *trace, const char *topic_arn,
         follow_queue(trace, subscription->endpoint, topic_arn, depth + 1);
     } else {
         place.depth++;
-        add_hop(trace, place, HOP_UNKNOWN, "delivery by %s is not followed", subscription->protocol);
+        add_hop(trace, place, HOP_UNKNOWN, "delivery by %s is not followed",
+                subscription->protocol);
     }
 }
 
@@ -177,8 +189,9 @@ static char *filter_mismatch(const char *key, const char *filter, bool at_end) {
     g_autofree char *lower_key = g_ascii_strdown(key, -1);
     g_autofree char *lower_wanted = g_ascii_strdown(wanted, -1);
     if (has(lower_key, lower_wanted)) {
-        return g_strdup_printf("it wants keys that %s with %s, and this one has %.*s: letter case counts",
-                               verb, wanted, (int)strlen(wanted), at_end ? key + strlen(key) - strlen(wanted) : key);
+        return g_strdup_printf(
+            "it wants keys that %s with %s, and this one has %.*s: letter case counts", verb,
+            wanted, (int)strlen(wanted), at_end ? key + strlen(key) - strlen(wanted) : key);
     }
     return g_strdup_printf("it wants keys that %s with %s%s", verb, wanted,
                            strchr(wanted, '*') ? ", and S3 has no wildcards" : "");
@@ -201,7 +214,8 @@ static void follow_rule(Trace *trace, const S3Rule *rule) {
     Place place = {"rule", rule->id, NULL, 1};
     g_autofree char *text = s3_rule_text(rule);
     if (strpbrk(rule->prefix, " =") || strpbrk(rule->suffix, " =")) {
-        bool on_aws = aws_client_settings(session_client(trace->session))->endpoints[AWS_S3] == NULL;
+        bool on_aws =
+            aws_client_settings(session_client(trace->session))->endpoints[AWS_S3] == NULL;
         add_hop(trace, place, on_aws ? HOP_FAILED : HOP_UNKNOWN,
                 "%s, but AWS matches a space only as + and = only as %%3D", text);
     } else {
@@ -213,7 +227,8 @@ static void follow_rule(Trace *trace, const S3Rule *rule) {
     } else if (rule->kind == S3_TO_TOPIC) {
         follow_topic(trace, rule->target);
     } else {
-        add_hop(trace, (Place){"function", rule->target, NULL, 2}, HOP_UNKNOWN, "functions are not followed");
+        add_hop(trace, (Place){"function", rule->target, NULL, 2}, HOP_UNKNOWN,
+                "functions are not followed");
     }
 }
 
@@ -231,7 +246,8 @@ static void follow_rules(Trace *trace, const S3Notifications *notifications) {
     bool unmatched = misses->count == notifications->rules->len;
     for (int nearest = 1; unmatched && nearest >= 0; nearest--) {
         PAIRS_FOR_EACH (miss, misses) {
-            bool wrong_folder = strstr(miss->value, "start with") && !strstr(miss->value, "letter case");
+            bool wrong_folder =
+                strstr(miss->value, "start with") && !strstr(miss->value, "letter case");
             if (wrong_folder != nearest) {
                 add_hop(trace, (Place){"rule", miss->name, NULL, 1}, HOP_FAILED, "%s", miss->value);
             }
@@ -253,7 +269,8 @@ static Pairs *look_at_object(Trace *trace, const S3Object *object) {
     g_autoptr(GError) error = NULL;
     Pairs *head = s3_head(session_client(trace->session), object, trace->cancellable, &error);
     if (error_is(error, ERROR_MISSING)) {
-        add_hop(trace, place, HOP_FAILED, "there is no such object: it has another key, or has been deleted");
+        add_hop(trace, place, HOP_FAILED,
+                "there is no such object: it has another key, or has been deleted");
     } else if (error) {
         add_unread(trace, place, error);
     } else {
@@ -268,14 +285,16 @@ GPtrArray *trace_object(Session *session, const char *bucket, const char *key,
                         GCancellable *cancellable, GError **error) {
     AwsClient *client = session_client(session);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(S3Notifications) notifications = s3_get_notifications(client, bucket, cancellable, &cause);
+    g_autoptr(S3Notifications) notifications =
+        s3_get_notifications(client, bucket, cancellable, &cause);
     if (cause && !error_is(cause, ERROR_DENIED) && !error_is(cause, ERROR_UNSUPPORTED)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
     g_autoptr(GPtrArray) hops = g_ptr_array_new_with_free_func(free_hop);
     g_autofree char *bucket_arn = notify_bucket_arn(session, bucket);
-    Trace trace = {.session = session, .cancellable = cancellable, .hops = hops, .bucket_arn = bucket_arn};
+    Trace trace = {
+        .session = session, .cancellable = cancellable, .hops = hops, .bucket_arn = bucket_arn};
     g_autoptr(Pairs) head = look_at_object(&trace, &(S3Object){.bucket = bucket, .key = key});
     g_autofree char *etag = s3_plain_etag(pairs_get(head, "etag"));
     g_autofree char *time = text_iso_time(head ? http_parse_date(pairs_get(head, "last-modified"))

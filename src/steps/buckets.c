@@ -39,8 +39,7 @@ static const char *after_bucket(const char *text) {
     return slash ? slash + 1 : NULL;
 }
 
-bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
-                      GError **error) {
+bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable, GError **error) {
     bucket->template = step_template(step, "bucket");
     const char *name = bucket->template ? template_constant(bucket->template)
                                         : step_resource(step, "bucket", error);

@@ -31,8 +31,7 @@ typedef struct {
 } StepBucket;
 
 /* Finds or creates the step's bucket. */
-bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
-                      GError **error);
+bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable, GError **error);
 void step_bucket_close(StepBucket *bucket);
 char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error);
 

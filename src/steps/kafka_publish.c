@@ -115,7 +115,8 @@ static bool process(StepCall *call, Message *message, GError **error) {
         return fail_within(error, "key");
     }
     g_autoptr(Json) values = json_template_evaluate(state->header_templates, &scope, error);
-    GBytes *value = values ? body_bytes(message_body(message), call_cancellable(call), error) : NULL;
+    GBytes *value =
+        values ? body_bytes(message_body(message), call_cancellable(call), error) : NULL;
     if (value == NULL) {
         return false;
     }

@@ -77,7 +77,8 @@ static Pairs *find_files(const Manifest *manifest, GCancellable *cancellable, GE
         return NULL;
     }
     /* An empty folder is waiting for its first manifest; anything else is likely a slip. */
-    if (files->count == 0 && manifest->files == NULL && !g_str_has_suffix(manifest->location, "/")) {
+    if (files->count == 0 && manifest->files == NULL &&
+        !g_str_has_suffix(manifest->location, "/")) {
         fail(error, ERROR_MISSING, "manifest: there is no file or folder s3://%s/%s",
              manifest->bucket, manifest->location);
         return NULL;

@@ -51,10 +51,12 @@ static GError *error_for(const Producer *producer, rd_kafka_resp_err_t code, con
     return error;
 }
 
-static void on_report(G_GNUC_UNUSED rd_kafka_t *kafka, const rd_kafka_message_t *record, void *data) {
+static void on_report(G_GNUC_UNUSED rd_kafka_t *kafka, const rd_kafka_message_t *record,
+                      void *data) {
     const Producer *producer = data;
     producer->settings.delivered(
-        record->_private, record->err ? error_for(producer, record->err, producer->last_fault) : NULL);
+        record->_private,
+        record->err ? error_for(producer, record->err, producer->last_fault) : NULL);
 }
 
 static void on_fault(G_GNUC_UNUSED rd_kafka_t *kafka, int code, const char *reason, void *data) {
@@ -70,9 +72,8 @@ static bool configure(Producer *producer, GError **error) {
         /* Places keys where Java clients do. */
         "partitioner", "murmur2_random",
         /* Above the largest SQS message; the broker's own limit applies after compression. */
-        "message.max.bytes", "16777216", "compression.type", "lz4",
-        "queue.buffering.max.kbytes", "20480", "queue.buffering.max.messages", "20000",
-        "socket.nagle.disable", "true",
+        "message.max.bytes", "16777216", "compression.type", "lz4", "queue.buffering.max.kbytes",
+        "20480", "queue.buffering.max.messages", "20000", "socket.nagle.disable", "true",
         "allow.auto.create.topics", producer->settings.create ? "true" : "false", NULL);
     pairs_add_printf(properties, "message.timeout.ms", "%d", (int)producer->settings.timeout_ms);
     pairs_add_all(properties, producer->settings.properties);
@@ -119,11 +120,13 @@ static rd_kafka_resp_err_t ask_for_topic(Producer *producer) {
 
 /* Left to itself, librdkafka says nothing of a dead broker until a record times out. */
 static bool find_topic(Producer *producer, GCancellable *cancellable, GError **error) {
-    gint64 end = g_get_monotonic_time() + 1000 * MIN(producer->settings.timeout_ms, FIRST_ANSWER_MS);
+    gint64 end =
+        g_get_monotonic_time() + 1000 * MIN(producer->settings.timeout_ms, FIRST_ANSWER_MS);
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     while ((code = ask_for_topic(producer)) != RD_KAFKA_RESP_ERR_NO_ERROR) {
         rd_kafka_poll(producer->kafka, POLL_MS);
-        bool may_pass = code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TRANSPORT ||
+        bool may_pass = code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
+                        code == RD_KAFKA_RESP_ERR__TRANSPORT ||
                         code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE || producer->settings.create;
         if (g_cancellable_set_error_if_cancelled(cancellable, error)) {
             return false;
@@ -168,7 +171,8 @@ static void *serve_reports(void *data) {
     return NULL;
 }
 
-Producer *producer_open(const ProducerSettings *settings, GCancellable *cancellable, GError **error) {
+Producer *producer_open(const ProducerSettings *settings, GCancellable *cancellable,
+                        GError **error) {
     Producer *producer = g_new0(Producer, 1);
     producer->settings = *settings;
     producer->topic = g_strdup(settings->topic);
@@ -201,7 +205,8 @@ static void *bytes_start(GBytes *bytes) {
     return (void *)(g_bytes_get_size(bytes) > 0 ? g_bytes_get_data(bytes, NULL) : "");
 }
 
-void producer_send(Producer *producer, GBytes *key, GBytes *value, const Pairs *headers, void *token) {
+void producer_send(Producer *producer, GBytes *key, GBytes *value, const Pairs *headers,
+                   void *token) {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_headers_t *list = rd_kafka_headers_new(0);
     PAIRS_FOR_EACH (header, headers) {
@@ -210,7 +215,8 @@ void producer_send(Producer *producer, GBytes *key, GBytes *value, const Pairs *
     do {
         g_rw_lock_reader_lock(&producer->replacing);
         code = rd_kafka_producev(
-            producer->kafka, RD_KAFKA_V_TOPIC(producer->topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+            producer->kafka, RD_KAFKA_V_TOPIC(producer->topic),
+            RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
             RD_KAFKA_V_KEY(key ? bytes_start(key) : NULL, key ? g_bytes_get_size(key) : 0),
             RD_KAFKA_V_VALUE(bytes_start(value), g_bytes_get_size(value)), RD_KAFKA_V_HEADERS(list),
             RD_KAFKA_V_OPAQUE(token), RD_KAFKA_V_END);

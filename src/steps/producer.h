@@ -19,9 +19,11 @@ typedef struct {
 } ProducerSettings;
 
 /* Fails unless a broker answers and has the topic. */
-Producer *producer_open(const ProducerSettings *settings, GCancellable *cancellable, GError **error);
+Producer *producer_open(const ProducerSettings *settings, GCancellable *cancellable,
+                        GError **error);
 /* Every record must have been reported. */
 void producer_free(Producer *producer);
 
 /* Copies the record, waiting for room. It is reported with `token` once, even if it is refused. */
-void producer_send(Producer *producer, GBytes *key, GBytes *value, const Pairs *headers, void *token);
+void producer_send(Producer *producer, GBytes *key, GBytes *value, const Pairs *headers,
+                   void *token);

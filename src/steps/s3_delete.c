@@ -49,7 +49,8 @@ static bool delete_object(Step *step, const S3Object *object, GError **error) {
 static const char *collected_etag(const Message *message) {
     return message_header_text(message, "s3FetchedObjectETag")
                ? message_header_text(message, "s3FetchedObjectETag")
-           : message_header(message, "fileName") ? message_header_text(message, "s3ObjectETag") : NULL;
+           : message_header(message, "fileName") ? message_header_text(message, "s3ObjectETag")
+                                                 : NULL;
 }
 
 static bool delete_described(Step *step, const char *description, GError **error) {
@@ -69,7 +70,8 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
         return true;
     }
     const char *etag = collected_etag(message);
-    g_autofree char *description = g_strjoin("/", object->bucket, etag ? etag : "", object->key, NULL);
+    g_autofree char *description =
+        g_strjoin("/", object->bucket, etag ? etag : "", object->key, NULL);
     step_postpone(call, message, delete_described, description);
     return true;
 }

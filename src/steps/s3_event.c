@@ -122,7 +122,8 @@ static bool convert_to_text(StepCall *call, Message *message, GError **error) {
 
 static bool fetch(StepCall *call, Message *message, const S3EventRecord *record, GError **error) {
     const State *state = call_state(call);
-    if (record->kind == S3_EVENT_REMOVED || (record->size == 0 && *key_file_name(record->key) == 0)) {
+    if (record->kind == S3_EVENT_REMOVED ||
+        (record->size == 0 && *key_file_name(record->key) == 0)) {
         message_set_header_text(message, "s3FetchStatus", "NOT_APPLICABLE");
         return true;
     }
@@ -130,7 +131,8 @@ static bool fetch(StepCall *call, Message *message, const S3EventRecord *record,
                        record->version ? NULL : record->etag};
     gint64 limit = MAX(state->max_size, 0);
     GCancellable *cancellable = call_cancellable(call);
-    bool fetched = message_fetch_object(call_step(call), message, &object, limit, cancellable, error);
+    bool fetched =
+        message_fetch_object(call_step(call), message, &object, limit, cancellable, error);
     /* The other spelling is safe to try only when something proves that it is the same object. */
     bool absent = error_is(*error, ERROR_MISSING) || error_is(*error, ERROR_DENIED);
     if (absent && record->other_key && (object.version || object.etag)) {
@@ -175,14 +177,16 @@ static bool handle_record(StepCall *call, Message *notification, const S3Event *
         return step_emit(call, message, error);
     }
     bool replaced = error_is(cause, ERROR_CONFLICT);
-    if (replaced || (error_is(cause, ERROR_MISSING) && !error_has_remote_code(cause, "NoSuchBucket"))) {
+    if (replaced ||
+        (error_is(cause, ERROR_MISSING) && !error_has_remote_code(cause, "NoSuchBucket"))) {
         const char *fate = replaced ? "replaced" : "deleted";
         if (state->missing == MISSING_SKIP) {
             step_log(call_step(call), "skipped s3://%s/%s, which was %s since its event",
                      record->bucket, record->key, fate);
             return true;
         }
-        fail_within(&cause, "the object was %s since its event (\"missing\": \"skip\" goes on)", fate);
+        fail_within(&cause, "the object was %s since its event (\"missing\": \"skip\" goes on)",
+                    fate);
     }
     /* Failing the notification itself lets the engine try the step again. */
     if (error_is_cancelled(cause) || (event->records->len == 1 && error_may_pass(cause))) {

@@ -23,7 +23,7 @@ typedef struct {
     guint listed; /* the number of the last listing that had it */
     int failures;
     bool busy;
-    bool finished; /* deleted or remembered */
+    bool finished;    /* deleted or remembered */
     const char *etag; /* follows the key */
     char key[];
 } Item;
@@ -129,7 +129,8 @@ static void check(Step *step) {
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
     if (!step_bucket_open(step, &state->bucket, cancellable, error) ||
-        (state->deletes && !step_is_rehearsal(step) && !session_check_writable(step_session(step), error))) {
+        (state->deletes && !step_is_rehearsal(step) &&
+         !session_check_writable(step_session(step), error))) {
         return false;
     }
     g_autofree char *folder = step_folder(step, state->folder);
@@ -205,7 +206,8 @@ static int oldest_first(const void *left, const void *right) {
 static gboolean is_over(G_GNUC_UNUSED void *key, void *value, void *data) {
     const Item *item = value;
     const State *state = data;
-    return !item->busy && (item->finished || (state->listed_whole && item->listed < state->listing));
+    return !item->busy &&
+           (item->finished || (state->listed_whole && item->listed < state->listing));
 }
 
 static bool take_listing(Step *step, GCancellable *cancellable, GError **error) {
@@ -307,7 +309,7 @@ static bool remember(const Item *item, const Progress *progress) {
     const State *state = step_state(item->step);
     g_autoptr(GError) error = NULL;
     /* Of a deleted object only a manifest, which goes on naming it, needs a trace. */
-    bool forget = progress == NULL && state->deletes &&state->manifest == NULL;
+    bool forget = progress == NULL && state->deletes && state->manifest == NULL;
     if (forget ? ledger_forget(state->ledger, item->key, &error)
                : ledger_record(state->ledger, item->key, item->etag, progress, &error)) {
         return true;
@@ -334,7 +336,7 @@ static void settle(Step *step, void *handle, const Settlement *settlement) {
     State *state = step_state(step);
     Item *item = handle;
     bool delivered = settlement->safe_to_remove || settlement->outcome == OUTCOME_DELIVERED;
-    if (delivered && state->deletes &&step_reports_effects(step)) {
+    if (delivered && state->deletes && step_reports_effects(step)) {
         g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", item->key, NULL);
         step_report_effect(step, "delete", url, json_new_object());
     }
@@ -401,6 +403,6 @@ const StepType s3_poll_step = {
     .check = check,
     .open = open_bucket,
     .close = close_bucket,
-    .source =
-        &(const SourceType){.lanes = LANES, .poll = poll_bucket, .settle = settle, .finish = finish},
+    .source = &(
+        const SourceType){.lanes = LANES, .poll = poll_bucket, .settle = settle, .finish = finish},
 };

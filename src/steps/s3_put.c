@@ -71,7 +71,10 @@ static const Permission permissions[] = {
     {.action = "s3:PutObject", .field = "bucket", .on_objects = true},
     {.action = "s3:AbortMultipartUpload", .field = "bucket", .on_objects = true},
     {.action = "s3:GetObject", .field = "bucket", .on_objects = true, .when = "overwrite=false"},
-    {.action = "s3:PutObjectAcl", .field = "bucket", .on_objects = true, .when = "owner_full_control"},
+    {.action = "s3:PutObjectAcl",
+     .field = "bucket",
+     .on_objects = true,
+     .when = "owner_full_control"},
     CREATE_BUCKET_PERMISSION,
     {0},
 };
@@ -106,7 +109,8 @@ static void check(Step *step) {
     const Step *source = polling_source(step);
     const Template *template = step_template(step, "bucket");
     const char *bucket = template ? template_constant(template) : NULL;
-    if (source && (bucket || template == NULL) && text_equal(bucket, step_value(source, "bucket")) &&
+    if (source && (bucket || template == NULL) &&
+        text_equal(bucket, step_value(source, "bucket")) &&
         text_equal(step_connection_name(step), step_connection_name(source))) {
         g_autoptr(Selection) polled = selection_new(source);
         /* With neither bucket nor folder, the connection may yet name a folder. */
@@ -144,8 +148,8 @@ static bool watch_source(Step *step, GError **error) {
 
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
-    return step_bucket_open(step, &state->bucket, cancellable, error) && watch_source(step, error) &&
-           (state->claims = ledger_open_scratch(error));
+    return step_bucket_open(step, &state->bucket, cancellable, error) &&
+           watch_source(step, error) && (state->claims = ledger_open_scratch(error));
 }
 
 /* Where the extension starts, taking .csv.gz as one; the end when there is none. */
@@ -229,7 +233,8 @@ static bool check_not_polled(const State *state, const Message *message, const S
     bool polled = state->polled && text_equal(object->bucket, state->polled_bucket) &&
                   (state->polled->by_manifest ? message_is_about(message, object)
                                               : selection_takes(state->polled, object->key));
-    return !polled || fail(error, ERROR_INVALID, "s3://%s/%s %s", object->bucket, object->key, LOOP);
+    return !polled ||
+           fail(error, ERROR_INVALID, "s3://%s/%s %s", object->bucket, object->key, LOOP);
 }
 
 static Pairs *upload_headers(const Step *step, Message *message, const char *key, GError **error) {
@@ -247,8 +252,9 @@ static Pairs *upload_headers(const Step *step, Message *message, const char *key
         fail(error, ERROR_INVALID, "the content type has a line break in it");
         return NULL;
     }
-    return pairs_of("content-type", type, "if-none-match", state->overwrite ? NULL : "*", "x-amz-acl",
-                    state->owner_full_control ? "bucket-owner-full-control" : NULL, NULL);
+    return pairs_of("content-type", type, "if-none-match", state->overwrite ? NULL : "*",
+                    "x-amz-acl", state->owner_full_control ? "bucket-owner-full-control" : NULL,
+                    NULL);
 }
 
 /* An ETag is not always a digest, so the bytes themselves are compared. */
@@ -260,14 +266,16 @@ static bool check_same(StepCall *call, Body *body, Reader *there, const S3Object
     g_autofree char *right = g_malloc(COMPARED_AT_ONCE);
     for (gssize size = COMPARED_AT_ONCE; ours && size == COMPARED_AT_ONCE;) {
         size = reader_fill(ours, left, COMPARED_AT_ONCE, cancellable, error);
-        gssize other = size < 0 ? -1 : reader_fill(there, right, COMPARED_AT_ONCE, cancellable, error);
+        gssize other =
+            size < 0 ? -1 : reader_fill(there, right, COMPARED_AT_ONCE, cancellable, error);
         if (other < 0) {
             return false;
         }
         if (size != other || memcmp(left, right, size) != 0) {
             return fail(error, ERROR_CONFLICT,
                         "s3://%s/%s exists with other content: set overwrite or timestamp, or "
-                        "choose another name", object->bucket, object->key);
+                        "choose another name",
+                        object->bucket, object->key);
         }
     }
     return ours != NULL;
@@ -289,7 +297,8 @@ static bool store(StepCall *call, Body *body, const S3Object *object, const Pair
         if (reader == NULL) {
             return false;
         }
-        Upload upload = {.object = *object, .headers = headers, .expected_size = MAX(body_size(body), 0)};
+        Upload upload = {
+            .object = *object, .headers = headers, .expected_size = MAX(body_size(body), 0)};
         g_autofree char *etag = object_upload(session, &upload, reader, cancellable, &cause);
         if (etag) {
             return true;
@@ -313,8 +322,9 @@ static void report(StepCall *call, Body *body, const S3Object *object, const Pai
     if (size >= 0) {
         json_add_integer(details, "size", size);
     }
-    GBytes *bytes =
-        size > 0 && size <= SHOWN_IN_REHEARSAL ? body_bytes(body, call_cancellable(call), NULL) : NULL;
+    GBytes *bytes = size > 0 && size <= SHOWN_IN_REHEARSAL
+                        ? body_bytes(body, call_cancellable(call), NULL)
+                        : NULL;
     const char *text = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
     if (text && g_utf8_validate_len(text, g_bytes_get_size(bytes), NULL)) {
         json_add(details, "body", json_new_string_sized(text, g_bytes_get_size(bytes)));

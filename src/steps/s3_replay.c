@@ -35,14 +35,15 @@ bool replay_window_holds(const ReplayWindow *window, const S3Entry *entry) {
 Json *replay_event(Session *session, const char *bucket, const S3Entry *entry) {
     g_autofree char *seconds = text_iso_time(entry->modified);
     g_autofree char *time = g_strdup_printf("%.19s.000Z", seconds);
-    return s3_event_build(&(S3EventRecord){.name = s3_event_upload_name(entry->etag),
-                                           .time = time,
-                                           .region = aws_client_bucket_region(session_client(session), bucket),
-                                           .bucket = bucket,
-                                           .key = entry->key,
-                                           .etag = entry->etag,
-                                           .rule = "penstock-replay",
-                                           .size = entry->size});
+    return s3_event_build(
+        &(S3EventRecord){.name = s3_event_upload_name(entry->etag),
+                         .time = time,
+                         .region = aws_client_bucket_region(session_client(session), bucket),
+                         .bucket = bucket,
+                         .key = entry->key,
+                         .etag = entry->etag,
+                         .rule = "penstock-replay",
+                         .size = entry->size});
 }
 
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
@@ -74,17 +75,19 @@ static bool offer(Step *step, Poll *poll, const S3Entry *entry, GError **error) 
     g_autoptr(Json) event = replay_event(step_session(step), state->bucket.name, entry);
     g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", entry->key, NULL);
     g_autofree char *id = g_strjoin("\n", url, etag, NULL);
-    poll_add(poll, &(SourceItem){.message = message_new(body_new_bytes(bytes_take_text(json_print(event)))),
-                                 .id = id,
-                                 .label = url,
-                                 .handle = pairs_of(entry->key, etag, NULL)});
+    poll_add(poll, &(SourceItem){
+                       .message = message_new(body_new_bytes(bytes_take_text(json_print(event)))),
+                       .id = id,
+                       .label = url,
+                       .handle = pairs_of(entry->key, etag, NULL)});
     return true;
 }
 
 static PollResult list_on(Step *step, Poll *poll, GError **error) {
     State *state = step_state(step);
     if (state->listing == NULL) {
-        ListingRequest request = {.bucket = state->bucket.name, .prefix = state->window.prefix,
+        ListingRequest request = {.bucket = state->bucket.name,
+                                  .prefix = state->window.prefix,
                                   .start_after = state->reached};
         state->listing = listing_new(step_session(step), &request, poll_cancellable(poll));
     }
@@ -130,7 +133,8 @@ static void finish(Step *step) {
     const State *state = step_state(step);
     if (state->sent_before > 0) {
         g_autofree char *count = text_plural(state->sent_before, "event");
-        step_remark(step, false, "passed over %s that an earlier run sent; --reset sends them again", count);
+        step_remark(step, false,
+                    "passed over %s that an earlier run sent; --reset sends them again", count);
     }
 }
 
@@ -151,5 +155,7 @@ const StepType s3_replay_step = {
     .connects = true,
     .open = open_bucket,
     .close = close_bucket,
-    .source = &(const SourceType){.lanes = 1, .finite = true, .poll = poll_events, .settle = settle, .finish = finish},
+    .source =
+        &(const SourceType){
+            .lanes = 1, .finite = true, .poll = poll_events, .settle = settle, .finish = finish},
 };
