@@ -17,7 +17,7 @@ struct Run {
     Workers *lanes;
     Workers *pollers;
     int lane_limit;
-    bool sends_wait; /* a step that `posts` waits for each send after all */
+    bool sends_wait;         /* a step that `posts` waits for each send after all */
     _Atomic gint64 diverted; /* failures that on_error has kept */
 
     GMutex lock;   /* for all below */

@@ -53,9 +53,9 @@ static bool is_stalled(const Run *run) {
 }
 
 static void wake_if_stalled(Run *run) {
- if (is_stalled(run)) {
- g_cond_signal(&run->idle);
-}
+    if (is_stalled(run)) {
+        g_cond_signal(&run->idle);
+    }
 }
 
 static void release_untried(Ticket *ticket) {
@@ -69,8 +69,8 @@ static void work_on(void *data) {
     g_mutex_lock(&run->lock);
     run->running++;
     if (--run->queued < run->lane_limit && run->pollers_waiting > 0) {
- g_cond_signal(&run->changed);
-}
+        g_cond_signal(&run->changed);
+    }
     g_mutex_unlock(&run->lock);
 
     if (g_cancellable_is_cancelled(run->stop) || ticket->given_up) {
@@ -83,7 +83,7 @@ static void work_on(void *data) {
     HOLD_LOCK(&run->lock);
     run->flush_due = true;
     run->running--;
- wake_if_stalled(run);
+    wake_if_stalled(run);
 }
 
 static void start(Run *run, Ticket *ticket) {
@@ -208,7 +208,7 @@ static bool is_receiving(Run *run) {
 
 static void wait_as_poller(Run *run) {
     run->pollers_waiting++;
- wake_if_stalled(run);
+    wake_if_stalled(run);
     g_cond_wait(&run->changed, &run->lock);
     run->pollers_waiting--;
 }

@@ -147,7 +147,7 @@ bool step_must_wait(const Step *step, const char *header) {
     for (const Step *later = step->next; later; later = later->next) {
         PAIRS_FOR_EACH (value, later->values) {
             if (header && strstr(value->value, header)) {
- step->run->sends_wait = true;
+                step->run->sends_wait = true;
                 return true;
             }
         }

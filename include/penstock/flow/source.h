@@ -61,10 +61,10 @@ void poll_add(Poll *poll, const SourceItem *item);
 void poll_set_pause(Poll *poll, gint64 milliseconds);
 
 typedef struct {
-    int lanes;   /* items at work at once, unless the flow's concurrency says otherwise */
-    int pollers; /* most poll() calls at once; 0 means 1 */
+    int lanes;      /* items at work at once, unless the flow's concurrency says otherwise */
+    int pollers;    /* most poll() calls at once; 0 means 1 */
     bool in_memory; /* its items arrive whole, so reading one never waits */
-    bool finite; /* it ends by itself, so every run of it is bounded */
+    bool finite;    /* it ends by itself, so every run of it is bounded */
     /* Blocks as long as it likes. An error that may pass is ridden out. */
     PollResult (*poll)(Step *step, Poll *poll, GError **error);
     /* Optional. On any thread, so it should not block for long. */
