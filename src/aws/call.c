@@ -112,7 +112,7 @@ static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GE
         .body = call->body,
         .timeout_ms = CLAMP(time_left_ms(attempts), 1000, paces[call->pace].attempt_ms),
         .patient = call->pace == AWS_PACE_TRANSFER,
-        .bulky = call->stream,
+        .bulky = call->stream && pairs_get(call->headers, "range"),
         .sent = call->sent,
     };
     attempts->client->requests++;

@@ -34,7 +34,7 @@ Pairs *s3_head(AwsClient *client, const S3Object *object, GCancellable *cancella
     AwsCall call = {
         .operation = "HeadObject", .method = "HEAD", .headers = headers, .harmless = true};
     g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
-    return reply ? pairs_copy(http_headers(reply->http)) : NULL;
+    return reply ? http_take_headers(reply->http) : NULL;
 }
 
 AwsReply *s3_get(AwsClient *client, const S3Object *object, gint64 offset, gint64 length,

@@ -2,7 +2,7 @@
 
 #include "penstock/base/text.h"
 
-#include <openssl/hmac.h>
+#include <openssl/evp.h>
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 
@@ -88,19 +88,60 @@ static char *scope_of(const SigningRequest *request, const Stamp *stamp) {
     return g_strjoin("/", stamp->day, request->region, request->service, "aws4_request", NULL);
 }
 
-static HexDigest sign_text(const char *secret_key, const char *const *chain) {
-    g_autoptr(SecretText) first_key = g_strconcat("AWS4", secret_key, NULL);
-    const void *key = first_key;
-    int key_size = (int)strlen(first_key);
-    guint8 results[2][SHA256_SIZE];
-    for (int i = 0; chain[i]; i++) {
-        key = HMAC(EVP_sha256(), key, key_size, (const guchar *)chain[i], strlen(chain[i]),
-                   results[i % 2], NULL);
-        key_size = SHA256_SIZE;
+/* A key serves for a day, and deriving it costs more than all the rest of a signature. */
+typedef struct {
+    SecretText *secret_key;
+    char *scope;
+    EVP_MAC_CTX *mac;
+} SigningKey;
+
+static void signing_key_free(void *data) {
+    g_autofree SigningKey *key = data;
+    secret_text_free(key->secret_key);
+    g_free(key->scope);
+    EVP_MAC_CTX_free(key->mac);
+}
+
+/* A NULL key is the one before. */
+static void authenticate(EVP_MAC_CTX *mac, const void *key, size_t key_size, const char *text,
+                         guint8 result[SHA256_SIZE]) {
+    if (!EVP_MAC_init(mac, key, key_size, NULL) ||
+        !EVP_MAC_update(mac, (const guchar *)text, strlen(text)) ||
+        !EVP_MAC_final(mac, result, NULL, SHA256_SIZE)) {
+        g_error("OpenSSL cannot compute HMAC-SHA256");
     }
-    HexDigest signature = digest_hex(key, SHA256_SIZE);
-    explicit_bzero(results, sizeof results);
-    return signature;
+}
+
+static SigningKey *signing_key_new(const char *secret_key, const char *scope) {
+    EVP_MAC *algorithm = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    SigningKey *key = g_new(SigningKey, 1);
+    *key = (SigningKey){g_strdup(secret_key), g_strdup(scope), EVP_MAC_CTX_new(algorithm)};
+    EVP_MAC_free(algorithm);
+    const OSSL_PARAM digest[] = {OSSL_PARAM_utf8_string("digest", "SHA256", 6), OSSL_PARAM_END};
+    EVP_MAC_CTX_set_params(key->mac, digest);
+
+    g_autoptr(SecretText) first = g_strconcat("AWS4", secret_key, NULL);
+    g_auto(GStrv) parts = g_strsplit(scope, "/", -1);
+    guint8 derived[SHA256_SIZE];
+    authenticate(key->mac, first, strlen(first), parts[0], derived);
+    for (char **part = parts + 1; *part; part++) {
+        authenticate(key->mac, derived, sizeof derived, *part, derived);
+    }
+    EVP_MAC_init(key->mac, derived, sizeof derived, NULL);
+    explicit_bzero(derived, sizeof derived);
+    return key;
+}
+
+static HexDigest sign_text(const char *secret_key, const char *scope, const char *text) {
+    static GPrivate latest = G_PRIVATE_INIT(signing_key_free);
+    SigningKey *key = g_private_get(&latest);
+    if (!key || !g_str_equal(key->secret_key, secret_key) || !g_str_equal(key->scope, scope)) {
+        key = signing_key_new(secret_key, scope);
+        g_private_replace(&latest, key);
+    }
+    guint8 signature[SHA256_SIZE];
+    authenticate(key->mac, NULL, 0, text, signature);
+    return digest_hex(signature, sizeof signature);
 }
 
 static HexDigest compute(const SigningRequest *request, const char *secret_key, char **names) {
@@ -114,9 +155,7 @@ static HexDigest compute(const SigningRequest *request, const char *secret_key, 
     Stamp stamp = stamp_of(request->time);
     g_autofree char *scope = scope_of(request, &stamp);
     g_autofree char *text = g_strjoin("\n", ALGORITHM, stamp.moment, scope, hash.text, NULL);
-    const char *chain[] = {stamp.day, request->region, request->service, "aws4_request", text,
-                           NULL};
-    return sign_text(secret_key, chain);
+    return sign_text(secret_key, scope, text);
 }
 
 HexDigest sigv4_signature(const SigningRequest *request, const char *secret_key) {

@@ -4,7 +4,8 @@
 
 enum {
     /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
-    BULK_BUFFER = 120 * 1024
+    BULK_BUFFER = 120 * 1024,
+ READ_AHEAD = 2 * BULK_BUFFER,
 };
 
 struct HttpResponse {
@@ -19,9 +20,12 @@ struct HttpResponse {
 
     int status;
     Pairs *headers;
+ GString *line; /* the header being read */
     bool headers_complete;
     GString *pending; /* body that has arrived, of which `taken` bytes have been read */
     size_t taken;
+    size_t wanted; /* unread bytes beyond which the transfer pauses */
+    bool paused;
     bool finished;
     CURLcode result;
     char detail[CURL_ERROR_SIZE];
@@ -41,8 +45,12 @@ static size_t on_header(char *line, size_t size, size_t count, void *data) {
         curl_easy_getinfo(response->channel->easy, CURLINFO_RESPONSE_CODE, &status);
         response->status = (int)status;
     } else if (colon) {
-        g_autofree char *name = g_ascii_strdown(line, colon - line);
-        g_autofree char *value = g_strndup(colon + 1, (gsize)(line + length - colon - 1));
+        char *name = g_string_append_len(g_string_truncate(response->line, 0), line, (gssize)length)->str;
+        char *value = name + (colon - line);
+        *value++ = '\0';
+        for (char *letter = name; *letter; letter++) {
+            *letter = g_ascii_tolower(*letter);
+        }
         pairs_add(response->headers, name, g_strstrip(value));
     } else if (length <= 2) {
         response->headers_complete = response->status >= 200;
@@ -54,6 +62,11 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *data) {
     HttpResponse *response = data;
     size_t length = size * count;
     if (response->writer == NULL) {
+        /* Left alone, libcurl takes megabytes from a fast socket before it returns. */
+        if (response->pending->len - response->taken > response->wanted + READ_AHEAD) {
+            response->paused = true;
+            return CURL_WRITEFUNC_PAUSE;
+        }
         g_string_append_len(response->pending, bytes, (gssize)length);
         return length;
     }
@@ -116,6 +129,14 @@ static bool report_failure(HttpResponse *response, GError **error) {
 }
 
 static void perform(HttpResponse *response) {
+    if (response->paused) {
+        response->paused = false;
+        response->result = curl_easy_pause(response->channel->easy, CURLPAUSE_CONT);
+        response->finished = response->result != CURLE_OK;
+        if (response->finished) {
+            return;
+        }
+    }
     int running = 0;
     CURLMcode code = curl_multi_perform(response->channel->multi, &running);
     if (code != CURLM_OK || running == 0) {
@@ -178,6 +199,7 @@ static bool drive(HttpResponse *response, Goal goal, size_t amount, GCancellable
 
 static bool wait_for(HttpResponse *response, Goal goal, size_t amount, GCancellable *cancellable,
                      GError **error) {
+    response->wanted = amount;
     bool waiting = !response->finished && !goal(response, amount);
     if (waiting && !drive(response, goal, amount, cancellable)) {
         g_autofree char *limit = text_duration(response->timeout_ms);
@@ -241,7 +263,7 @@ HttpResponse *http_send(HttpPool *pool, const HttpRequest *request, GCancellable
                                .patient = request->patient,
                                .meter = request->sent,
                                .headers = pairs_new(),
-                               .pending = g_string_new(NULL)};
+                               .line = g_string_new(NULL), .pending = g_string_new(NULL)};
     if (!set_headers(response, request->headers, error)) {
         return NULL;
     }
@@ -280,7 +302,8 @@ void http_response_free(HttpResponse *response) {
     curl_slist_free_all(response->request_headers);
     g_clear_pointer(&response->request_body, g_bytes_unref);
     pairs_free(response->headers);
-    g_string_free(response->pending, TRUE);
+    g_string_free(response->line, TRUE);
+g_string_free(response->pending, TRUE);
     g_clear_error(&response->writer_error);
     g_free(response);
 }
@@ -291,6 +314,12 @@ int http_status(const HttpResponse *response) {
 
 const Pairs *http_headers(const HttpResponse *response) {
     return response->headers;
+}
+
+Pairs *http_take_headers(HttpResponse *response) {
+    Pairs *headers = response->headers;
+    response->headers = pairs_new();
+    return headers;
 }
 
 gssize http_read(HttpResponse *response, void *buffer, size_t size, GCancellable *cancellable,

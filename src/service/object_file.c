@@ -4,6 +4,7 @@
 #include "object_parts.h"
 
 #include "penstock/aws/s3_checksum.h"
+#include "penstock/base/workers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,8 @@ enum {
     /* More ranges than threads keeps all busy to the end; each costs an idle round trip. */
     RANGES_WANTED = 24,
     LARGEST_RANGE = 64 * 1024 * 1024,
+    /* The network hands over 16 KiB at a time, which is too little for a system call. */
+    WRITE_SIZE = 256 * 1024,
 };
 
 typedef struct {
@@ -23,6 +26,7 @@ typedef struct {
     char *folder;
     char *partial; /* NULL once renamed, and for a device or pipe */
     int descriptor;
+    GMutex writing; /* the kernel lets one thread write to a file, and the others would spin */
 } Landing;
 
 static void landing_clear(Landing *landing) {
@@ -99,20 +103,20 @@ static bool landing_finish(Landing *landing, GError **error) {
 /* Writes one stretch of the file. */
 typedef struct {
     Writer writer;
-    const Landing *landing;
+    Landing *landing;
     gint64 offset;
     S3Checksum *checksum; /* optional */
     gint64 length;        /* of a range */
+    GByteArray *gathered; /* optional */
 } Stretch;
 
-static bool write_stretch(Writer *writer, const void *data, size_t size,
-                          G_GNUC_UNUSED GCancellable *cancellable, GError **error) {
-    Stretch *stretch = (Stretch *)writer;
-    const Landing *landing = stretch->landing;
+static bool store(Stretch *stretch, const void *data, size_t size, GError **error) {
+    Landing *landing = stretch->landing;
     if (stretch->checksum) {
         s3_checksum_add(stretch->checksum, data, size);
     }
     byte_meter_add(&landing->copy->meter, (gint64)size);
+    HOLD_LOCK(&landing->writing);
     for (const char *rest = data; size > 0;) {
         gssize count = TEMP_FAILURE_RETRY(
             landing->partial ? pwrite(landing->descriptor, rest, size, stretch->offset)
@@ -125,6 +129,22 @@ static bool write_stretch(Writer *writer, const void *data, size_t size,
         stretch->offset += count;
     }
     return true;
+}
+
+static bool store_gathered(Stretch *stretch, GError **error) {
+    bool stored = store(stretch, stretch->gathered->data, stretch->gathered->len, error);
+    g_byte_array_set_size(stretch->gathered, 0);
+    return stored;
+}
+
+static bool write_stretch(Writer *writer, const void *data, size_t size,
+                          G_GNUC_UNUSED GCancellable *cancellable, GError **error) {
+    Stretch *stretch = (Stretch *)writer;
+    if (stretch->gathered == NULL) {
+        return store(stretch, data, size, error);
+    }
+    g_byte_array_append(stretch->gathered, data, (guint)size);
+    return stretch->gathered->len < WRITE_SIZE || store_gathered(stretch, error);
 }
 
 static bool add_file(S3Checksum *checksum, const char *path, GCancellable *cancellable,
@@ -157,7 +177,8 @@ static bool fetch_range(void *data, GCancellable *cancellable, GError **error) {
     object.etag = copy->source_etag;
     g_autoptr(Reader) reader = object_reader_new(copy->source->session, &object, range->offset,
                                                  range->length, cancellable, error);
-    return reader && object_reader_drain(reader, &range->writer, cancellable, error);
+    g_autoptr(GByteArray) gathered = range->gathered = g_byte_array_new();
+    return reader && object_reader_drain(reader, &range->writer, cancellable, error) && store_gathered(range, error);
 }
 
 static bool fetch_ranges(Landing *landing, const Pairs *headers, S3Checksum *whole,
@@ -174,7 +195,7 @@ static bool fetch_ranges(Landing *landing, const Pairs *headers, S3Checksum *who
                               landing,
                               i * step,
                               s3_checksum_can_join(whole) ? s3_checksum_new(headers) : NULL,
-                              MIN(step, size - i * step)};
+                              MIN(step, size - i * step), NULL};
         going = part_team_run(team, fetch_range, &ranges[i], NULL);
     }
     bool fetched = part_team_finish(team, error);

@@ -169,8 +169,7 @@ static void free_object_reader(Reader *reader) {
 }
 
 static void measure(ObjectReader *self, gint64 length) {
-    /* A copy, so that what object_reader_headers() lends outlives a resumed reply. */
-    self->headers = pairs_copy(http_headers(self->reply->http));
+    self->headers = http_take_headers(self->reply->http);
     const char *range = pairs_get(self->headers, "content-range");
     const char *total = range ? strrchr(range, '/') : NULL;
     gint64 sent = pairs_get_integer(self->headers, "content-length", -1);

@@ -58,6 +58,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpResponse, http_response_free)
 int http_status(const HttpResponse *response);
 /* Names are in lower case. */
 const Pairs *http_headers(const HttpResponse *response);
+/* The same for the caller to keep, which leaves the response with none. */
+Pairs *http_take_headers(HttpResponse *response);
 
 /* Three ways to take the body. One that is cut short is ERROR_RETRY. */
 gssize http_read(HttpResponse *response, void *buffer, size_t size, GCancellable *cancellable,
