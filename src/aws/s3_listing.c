@@ -194,9 +194,9 @@ bool s3_for_each_version(AwsClient *client, const char *bucket, const char *pref
             GError *cause = NULL;
             if (!visit(&g_array_index(versions, S3Version, i), data, &cause)) {
                 if (cause) {
- g_propagate_error(error, cause);
- }
- return cause == NULL;
+                    g_propagate_error(error, cause);
+                }
+                return cause == NULL;
             }
         }
         pairs_set(query, "key-marker", pairs_get(facts, "NextKeyMarker"));

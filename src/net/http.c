@@ -5,7 +5,7 @@
 enum {
     /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
     BULK_BUFFER = 120 * 1024,
- READ_AHEAD = 2 * BULK_BUFFER,
+    READ_AHEAD = 2 * BULK_BUFFER,
 };
 
 struct HttpResponse {
@@ -20,7 +20,7 @@ struct HttpResponse {
 
     int status;
     Pairs *headers;
- GString *line; /* the header being read */
+    GString *line; /* the header being read */
     bool headers_complete;
     GString *pending; /* body that has arrived, of which `taken` bytes have been read */
     size_t taken;
@@ -45,7 +45,8 @@ static size_t on_header(char *line, size_t size, size_t count, void *data) {
         curl_easy_getinfo(response->channel->easy, CURLINFO_RESPONSE_CODE, &status);
         response->status = (int)status;
     } else if (colon) {
-        char *name = g_string_append_len(g_string_truncate(response->line, 0), line, (gssize)length)->str;
+        char *name =
+            g_string_append_len(g_string_truncate(response->line, 0), line, (gssize)length)->str;
         char *value = name + (colon - line);
         *value++ = '\0';
         for (char *letter = name; *letter; letter++) {
@@ -263,7 +264,8 @@ HttpResponse *http_send(HttpPool *pool, const HttpRequest *request, GCancellable
                                .patient = request->patient,
                                .meter = request->sent,
                                .headers = pairs_new(),
-                               .line = g_string_new(NULL), .pending = g_string_new(NULL)};
+                               .line = g_string_new(NULL),
+                               .pending = g_string_new(NULL)};
     if (!set_headers(response, request->headers, error)) {
         return NULL;
     }
@@ -303,7 +305,7 @@ void http_response_free(HttpResponse *response) {
     g_clear_pointer(&response->request_body, g_bytes_unref);
     pairs_free(response->headers);
     g_string_free(response->line, TRUE);
-g_string_free(response->pending, TRUE);
+    g_string_free(response->pending, TRUE);
     g_clear_error(&response->writer_error);
     g_free(response);
 }

@@ -178,7 +178,8 @@ static bool fetch_range(void *data, GCancellable *cancellable, GError **error) {
     g_autoptr(Reader) reader = object_reader_new(copy->source->session, &object, range->offset,
                                                  range->length, cancellable, error);
     g_autoptr(GByteArray) gathered = range->gathered = g_byte_array_new();
-    return reader && object_reader_drain(reader, &range->writer, cancellable, error) && store_gathered(range, error);
+    return reader && object_reader_drain(reader, &range->writer, cancellable, error) &&
+           store_gathered(range, error);
 }
 
 static bool fetch_ranges(Landing *landing, const Pairs *headers, S3Checksum *whole,
@@ -195,7 +196,8 @@ static bool fetch_ranges(Landing *landing, const Pairs *headers, S3Checksum *who
                               landing,
                               i * step,
                               s3_checksum_can_join(whole) ? s3_checksum_new(headers) : NULL,
-                              MIN(step, size - i * step), NULL};
+                              MIN(step, size - i * step),
+                              NULL};
         going = part_team_run(team, fetch_range, &ranges[i], NULL);
     }
     bool fetched = part_team_finish(team, error);

@@ -135,7 +135,7 @@ static Likeness compare(const Planner *planner, const S3Entry *source, const S3E
     if (source->modified > target->modified) {
         return DIFFERENT;
     }
-    return to_bucket ? UNSURE : SAME;
+    return to_bucket ? compare_with_file(target, source) : SAME;
 }
 
 /* `existing` is the target's entry of the same name, in a sync. */
@@ -146,8 +146,12 @@ static void plan_file(Planner *planner, const Side *source, const S3Entry *exist
     if (is_within(route->target_within, below) || !transfer_selects(transfer, route, below)) {
         return;
     }
-    Item *item = item_new(route, below, source->entry);
     Likeness likeness = existing ? compare(planner, source->entry, existing) : DIFFERENT;
+    S3Entry entry = *source->entry;
+    if (likeness == UNSURE && entry.etag == NULL) {
+        entry.etag = existing->etag;
+    }
+    Item *item = item_new(route, below, &entry);
     GError *cause = NULL;
     item->refused = !check_name(route, below, &cause);
     item->suspect = likeness == UNSURE;

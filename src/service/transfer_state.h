@@ -25,7 +25,7 @@ typedef struct {
     const Route *route;
     gint64 size;
     gint64 modified;
-    const char *etag; /* in the same allocation; may be NULL */
+    const char *etag; /* of whichever end is an object, in the same allocation; or NULL */
     bool listed;      /* the three above are known */
     bool deletes;
     bool repeatable; /* not a pipe, whose bytes are gone once read */

@@ -167,6 +167,19 @@ TEST(one_failure_does_not_stop_the_rest) {
     assert_int_equal(mock_count(mock, "HeadObject"), 0);
 }
 
+BEHAVIOUR(ask_to_slow_down) {
+    mock_reply_error(request, reply, 503, "SlowDown");
+}
+
+TEST(a_file_that_is_throttled_past_its_attempts_gets_another_turn) {
+    Fault fault = {"PutObject", .until = 1, .before = ask_to_slow_down};
+    g_autoptr(Mock) mock = start(&fault);
+    const char *const *copy = ARGUMENTS("penstock", "s3", "cp", scratch_file("slow", "data"),
+                                        shelf_url(fault.shelf, "x"));
+    expect_status(0, process_finish(process_spawn(copy, NULL, ARGUMENTS("AWS_MAX_ATTEMPTS=1"))));
+    assert_string_equal(shelf_get(fault.shelf, "x"), "data");
+}
+
 static bool has_part(void *mock) {
     return mock_count(mock, "UploadPart") > 0;
 }
@@ -309,6 +322,7 @@ int main(void) {
         cmocka_unit_test(a_download_in_ranges_is_verified_as_a_whole),
         cmocka_unit_test(an_object_replaced_during_its_move_is_kept),
         cmocka_unit_test(one_failure_does_not_stop_the_rest),
+        cmocka_unit_test(a_file_that_is_throttled_past_its_attempts_gets_another_turn),
         cmocka_unit_test(an_interrupted_upload_is_aborted_and_a_sync_carries_on),
         cmocka_unit_test(a_token_that_expires_between_parts_is_renewed),
         cmocka_unit_test(a_copy_past_5_gib_restates_its_metadata_and_tags),

@@ -75,6 +75,32 @@ TEST(small_folders_do_not_cost_a_request_each) {
     assert_in_range(mock_count(mock, NULL), 20, 250);
 }
 
+static void reply_with(G_GNUC_UNUSED const MockRequest *request, MockReply *reply, void *body) {
+    mock_reply(reply, 200, *(const char **)body);
+}
+
+TEST(keys_are_decoded_only_when_the_reply_says_so_and_a_cut_reply_is_refused) {
+    const char *body = NULL;
+    g_autoptr(Mock) mock = mock_start(reply_with, &body);
+    g_autoptr(Session) session = session_on(use_mock(mock)->endpoint, NULL);
+    Location top = {session, "b", "", NULL};
+    const char *rows = "<ListBucketResult><Contents><Key> a+b%2B&amp;</Key><Owner><Key>no</Key>"
+                       "</Owner></Contents><CommonPrefixes><Prefix>c+/</Prefix></CommonPrefixes>";
+    body = format_text("%s</ListBucketResult>", rows);
+    assert_string_equal(keys_in(top, (ListOptions){0}), " a+b%2B&|c+/");
+    const char *whole = format_text("%s<EncodingType>url</EncodingType></ListBucketResult>", rows);
+    body = whole;
+    assert_string_equal(keys_in(top, (ListOptions){0}), " a b+&|c /");
+
+    for (size_t length = 0; length < strlen(whole); length++) {
+        body = format_text("%.*s", (int)length, whole);
+        GError *error = NULL;
+        assert_null(
+            s3_list_page(session_client(session), &(S3ListRequest){.bucket = "b"}, NULL, &error));
+        assert_error(&error, ERROR_RETRY, "not a whole listing");
+    }
+}
+
 TEST(a_local_folder_lists_like_a_bucket) {
     scratch_file("shape/a/x", "");
     scratch_file("shape/a.b", "");
@@ -242,6 +268,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_walk_gives_every_key_once_and_in_order_whatever_the_tree),
         cmocka_unit_test(small_folders_do_not_cost_a_request_each),
+        cmocka_unit_test(keys_are_decoded_only_when_the_reply_says_so_and_a_cut_reply_is_refused),
         cmocka_unit_test(a_local_folder_lists_like_a_bucket),
         cmocka_unit_test(a_selection_holds_back_what_it_would_overwrite),
         cmocka_unit_test(two_sources_never_share_a_destination),
