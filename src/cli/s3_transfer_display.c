@@ -9,7 +9,7 @@
 
 enum {
     REDRAW_MS = 100,
-    BAR_CELLS = 20,
+    BAR_CELLS = 14,
 };
 
 typedef struct {
@@ -70,8 +70,8 @@ static void *keep_drawing(void *data) {
         g_autofree char *line = describe_progress(&progress);
         struct winsize window = {0};
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-        /* A line that wrapped could not be erased. */
-        glong width = MIN(g_utf8_strlen(line, -1), (window.ws_col ? window.ws_col : 80) - 1);
+        /* A line that wrapped could not be erased, and the terminal may add ^C to it. */
+        glong width = MIN(g_utf8_strlen(line, -1), (window.ws_col > 3 ? window.ws_col : 80) - 3);
         HOLD_LOCK(&display->lock);
         g_free(display->bar);
         display->bar = g_utf8_substring(line, 0, width);

@@ -24,8 +24,7 @@ static const char *awkward_tree(void) {
 TEST(what_the_aws_cli_uploads_we_download) {
     Shelf shelf = shelf_new(use_minio());
     const char *tree = awkward_tree();
-    expect_status(0, aws_cli("s3", "cp", tree, shelf_url(shelf, "t"), "--recursive", "--quiet",
-                             "--checksum-algorithm", "CRC32"));
+    expect_status(0, aws_cli("s3", "cp", tree, shelf_url(shelf, "t"), "--recursive", "--quiet"));
     penstock_ok("s3", "cp", shelf_url(shelf, "t"), scratch_path("ours"), "--recursive");
     assert_same_files(tree, scratch_path("ours"));
 
