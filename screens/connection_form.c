@@ -100,7 +100,7 @@ static void offer_ways_round(Draft *draft, const GError *error) {
                     !text_equal(pairs_get(form_values(draft->form), "type"), "kafka");
     const char *no_keys = has_keys ? NULL : "Kafka has no other way to sign in";
     const MenuItem items[] = {
-        {"Hold the secret until exit", "h", "Save the rest, and ask for it next time", NULL},
+        {"Hold the secret until exit", "h", "Saves the other settings", NULL},
         {"Use a profile", "p", "From ~/.aws", no_keys},
         {"Use the environment", "e", "Whatever the AWS CLI would use", no_keys},
         {"Try the keyring again", "r", NULL, NULL},
@@ -108,7 +108,7 @@ static void offer_ways_round(Draft *draft, const GError *error) {
     };
     bool locked = keyring_trouble(error) == KEYRING_LOCKED;
     dialog_menu(locked ? "The keyring is locked" : "There is no keyring",
-                "A secret goes into the keyring or nowhere, so nothing has been saved yet.", items,
+                "A secret is never written to a file, so nothing is saved yet.", items,
                 take_way_round, draft);
 }
 

@@ -12,7 +12,7 @@ bool connections_is_saved_name(const char *name) {
 static char *describe_origin(const AwsConfig *config, const char *profile) {
     g_autoptr(CredentialProvider) provider =
         credential_provider_new_chain(config, profile, &(AwsSettings){0});
-    return g_strconcat("Credentials come from ", credential_provider_origin(provider), NULL);
+    return g_strconcat("Uses ", credential_provider_origin(provider), NULL);
 }
 
 /* A row says where the connection really goes, which its profile or the variables may decide. */

@@ -10,6 +10,7 @@
 #include "penstock/service/session.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #define SECRET "hush-hush"
 #define ROLE "arn:aws:iam::111122223333:role/"
@@ -164,6 +165,16 @@ TEST(a_credential_process_is_run_and_its_failure_is_final) {
     assert_string_equal(identity("good"), "PROCESS");
     assert_contains(identity("cut"), "is not JSON");
     assert_contains(identity("bad"), "vault sealed");
+}
+
+TEST(a_console_login_is_exported_by_the_aws_cli) {
+    const char *script = scratch_file(
+        "inputs/bin/aws", "#!/bin/sh\necho '{\"Version\":1,\"AccessKeyId\":\"'\"$2:${5#*=}\"'\","
+                          "\"SecretAccessKey\":\"" SECRET "\"}'\n");
+    assert_int_equal(chmod(script, 0700), 0);
+    g_setenv("PATH", format_text("%s:%s", scratch_path("inputs/bin"), g_getenv("PATH")), TRUE);
+    scratch_file(".aws/config", "[profile me]\nlogin_session = arn:aws:iam::1:user/me\n");
+    assert_string_equal(identity("me"), "export-credentials:me");
 }
 
 TEST(roles_chain_and_carry_their_external_id) {
@@ -327,6 +338,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FRESH(the_environment_beats_a_profile_unless_one_is_named),
         FRESH(a_credential_process_is_run_and_its_failure_is_final),
+        FRESH(a_console_login_is_exported_by_the_aws_cli),
         FRESH(roles_chain_and_carry_their_external_id),
         FRESH(many_threads_share_one_mfa_prompt),
         FRESH(a_role_that_expires_in_a_job_is_assumed_again),

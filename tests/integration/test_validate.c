@@ -39,6 +39,8 @@ static void use_keys(const char *access_key, const char *secret_key) {
 
 static int clear_variables(G_GNUC_UNUSED void **state) {
     g_unsetenv("AWS_SESSION_TOKEN");
+    g_unsetenv("AWS_ENDPOINT_URL_S3");
+    g_unsetenv("https_proxy");
     g_unsetenv("HTTP_PROXY");
     g_unsetenv("no_proxy");
     return 0;
@@ -119,6 +121,23 @@ TEST(a_store_without_sts_passes) {
     assert_fails(validate_plain(), "wrong secret: ");
     use_keys("AKIANOBODY0000000000", WRONG_SECRET);
     assert_fails(validate_plain(), "unknown key: ");
+}
+
+static void refuse_with(const MockRequest *request, MockReply *reply, void *code) {
+    if (code) {
+        mock_reply_error(request, reply, 403, code);
+    } else {
+        mock_reply(reply, 200, "<html><body>Welcome</body></html>");
+    }
+}
+
+TEST(an_endpoint_for_s3_alone_keeps_its_keys_from_aws) {
+    g_setenv("AWS_ENDPOINT_URL_S3", use_minio()->endpoint, TRUE);
+    g_unsetenv("AWS_ENDPOINT_URL");
+    g_autoptr(Mock) way_out = mock_start(refuse_with, NULL);
+    g_setenv("https_proxy", mock_endpoint(way_out), TRUE);
+    assert_passes(validate_plain(), "SQS          no endpoint is set");
+    assert_int_equal(mock_count(way_out, NULL), 0);
 }
 
 TEST(a_key_for_one_prefix_passes) {
@@ -271,14 +290,6 @@ TEST(a_skewed_clock_is_told_and_corrected) {
     assert_contains(out, "may list buckets");
 }
 
-static void refuse_with(const MockRequest *request, MockReply *reply, void *code) {
-    if (code) {
-        mock_reply_error(request, reply, 403, code);
-    } else {
-        mock_reply(reply, 200, "<html><body>Welcome</body></html>");
-    }
-}
-
 TEST(an_expired_token_is_named) {
     g_autoptr(Mock) mock = mock_start(refuse_with, "ExpiredToken");
     use_mock(mock);
@@ -324,6 +335,7 @@ int main(void) {
         FRESH(a_missing_resource_a_wrong_secret_and_an_unknown_key_are_named),
         FRESH(a_key_for_one_queue_passes_and_a_denied_action_is_named),
         FRESH(a_store_without_sts_passes),
+        FRESH(an_endpoint_for_s3_alone_keeps_its_keys_from_aws),
         FRESH(a_key_for_one_prefix_passes),
         FRESH(tls_and_region_mistakes_are_named),
         FRESH(a_bucket_in_another_region_is_followed_and_a_wrong_region_is_named),

@@ -15,7 +15,7 @@ CredentialProvider *credential_provider_new_failing(const char *format, ...) {
     va_start(arguments, format);
     char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return credential_provider_new("nowhere", fetch_failing, message, g_free);
+    return credential_provider_new("no usable credentials", fetch_failing, message, g_free);
 }
 
 static SecretText *take_secret(GBytes *bytes) {
