@@ -73,6 +73,11 @@ void desk_draw_status(const Desk *desk, Rect *area) {
     if (status.deleted > 0) {
         draw_spanf(&line, ROLE_MUTED, "  " GLYPH_DOT "  %s taken out", gone);
     }
+    if (status.held > 0 && !desk->scanning && line.width > draw_width(" u release")) {
+        Rect hint = rect_cut_right(&line, draw_width("u release"));
+        draw_span(&hint, ROLE_KEY, "u");
+        draw_span(&hint, ROLE_MUTED, " release");
+    }
     g_autofree char *caveat = peek_caveat(desk->peek);
     if (caveat) {
         rect_cut_top(area, draw_wrapped(rect_inset(*area, 1, 0),
@@ -100,7 +105,7 @@ static void ask(DeskView *view, QueueJobKind kind, bool to_stepper) {
     g_autoptr(GPtrArray) messages = view->chosen(view, &condition);
     if (messages->len > 0) {
         job_ask(view->screen, &(JobRequest){kind, view->desk->url, view->desk->peek, messages,
-                                            condition, to_stepper});
+                                            condition, to_stepper, NULL});
     }
 }
 

@@ -79,12 +79,12 @@ void desk_release(void *view);
      desk_step, desk_needs_choice, when, .writes = false}, \
     {"f", "flow", "Start a flow for them in the wizard.", \
      desk_open_flow, desk_needs_choice, when, .writes = false}, \
-    {"A", "apply flow", "Run them through the steps of a saved flow.", \
+    {"A", NULL, "Run them through the steps of a saved flow.", \
      desk_apply, desk_needs_holds, when, .writes = false}, \
-    {"c", "copy", "Copy them to a queue on any connection.", \
+    {"c", NULL, "Copy them to a queue on any connection.", \
      desk_copy, desk_needs_holds, when, .writes = false}, \
     {"D Del", "delete", "Delete them for good.", \
      desk_discard, desk_needs_holds, when, .writes = true}, \
-    {"u", "release", "Give every held message back to the queue now.", \
+    {"u", NULL, "Give every held message back to the queue now.", \
      desk_release, NULL, when, .writes = false}
 /* clang-format on */

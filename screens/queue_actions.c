@@ -3,7 +3,7 @@
 #include "change.h"
 #include "messages.h"
 #include "queue_jobs.h"
-#include "screens.h"
+#include "wizard.h"
 
 static QueueInfo *current(void *subject) {
     return ((QueueSubject *)subject)->current(subject);
@@ -65,6 +65,10 @@ void queue_action_import(void *subject) {
     ask_for_job(subject, QUEUE_IMPORT);
 }
 
+void queue_action_flow(void *subject) {
+    flow_wizard_open_queue(screen_session(screen_of(subject)), current(subject)->name, NULL);
+}
+
 void queue_action_copy_url(void *subject) {
     ui_copy(current(subject)->url);
     ui_toast(ROLE_GOOD, "Copied %s", current(subject)->url);
@@ -116,6 +120,9 @@ static void save_settings(void *state) {
     g_autoptr(Pairs) values = pairs_copy(form_values(errand->form));
     FIELDS_FOR_EACH (field, queue_setting_fields) {
         pairs_add(values, field->name, pairs_get(values, field->name) ? NULL : "");
+    }
+    if (errand->info == NULL) {
+        table_select_key(errand->subject->table, pairs_get(values, "name"));
     }
     start(errand, errand->info ? configure : create, values, errand->subject->changed);
 }

@@ -11,6 +11,7 @@ typedef struct {
     QueueInfo *(*current)(void *state);
     Handler changed;
     Handler deleted;
+    Table *table; /* where a new queue is to be selected; or NULL */
 } QueueSubject;
 
 const char *queue_action_needs_queue(void *subject);
@@ -25,6 +26,7 @@ void queue_action_move(void *subject);
 void queue_action_copy(void *subject);
 void queue_action_export(void *subject);
 void queue_action_import(void *subject);
+void queue_action_flow(void *subject);
 void queue_action_create(void *subject);
 void queue_action_edit(void *subject);
 void queue_action_copy_url(void *subject);
@@ -43,14 +45,16 @@ void queue_action_delete(void *subject);
      queue_action_redrive, .disabled = queue_action_needs_queue, .writes = true}, \
     {"m", "move", "Move messages to a queue on any connection.", \
      queue_action_move, .disabled = queue_action_needs_queue, .writes = true}, \
-    {"c", "copy", "Copy messages to a queue on any connection.", \
+    {"c", NULL, "Copy messages to a queue on any connection.", \
      queue_action_copy, .disabled = queue_action_needs_queue}, \
     {"x", "export", "Write messages to a JSON Lines file.", \
      queue_action_export, .disabled = queue_action_needs_queue}, \
-    {"i", "import", "Send the messages of an export.", \
+    {"i", NULL, "Send the messages of an export.", \
      queue_action_import, .disabled = queue_action_needs_queue, .writes = true}, \
     {"e", "edit", "Change the queue's settings.", \
      queue_action_edit, .disabled = queue_action_needs_attributes, .writes = true}, \
+    {"f", NULL, "Start a flow that polls this queue.", \
+     queue_action_flow, .disabled = queue_action_needs_queue}, \
     {"y", NULL, "Copy the queue's URL.", \
      queue_action_copy_url, .disabled = queue_action_needs_queue}, \
     {"P", "purge", "Discard every message.", \

@@ -188,7 +188,7 @@ void queue_inspector_open(Session *session, const char *queue) {
     inspector->queue = g_strdup(queue);
     inspector->viewer = viewer_new();
     Screen *screen = screen_push(&inspector_screen, inspector, session);
-    inspector->subject = (QueueSubject){screen, current, refresh, leave};
+    inspector->subject = (QueueSubject){screen, current, refresh, leave, NULL};
     screen_set_title(screen, "%s", sqs_queue_name(queue));
     screen_every(screen, REFRESH_MS, tick);
     refresh(inspector);

@@ -131,6 +131,9 @@ static void submit(Asking *asking, bool as_flow) {
         refuse(asking, error);
         return;
     }
+    if (request->flow) {
+        queue_job_set_flow(job, request->flow);
+    }
     if (request->peek) {
         queue_job_select(job, request->peek, request->messages, request->condition);
     }
@@ -147,7 +150,11 @@ static void press_as_flow(void *state, G_GNUC_UNUSED Form *form) {
 }
 
 static bool is_shown(void *state, const Field *field) {
-    bool selection = ((const Asking *)state)->request.peek != NULL;
+    const JobRequest *request = &((const Asking *)state)->request;
+    if (field->type == FIELD_FILE) {
+        return request->flow == NULL;
+    }
+    bool selection = request->peek != NULL;
     return !g_strv_contains(
         selection ? CHOICES("as_flow", "where", "move_task") : CHOICES("as_flow"), field->name);
 }
@@ -238,6 +245,7 @@ static void asking_free(void *data) {
     g_free((char *)asking->request.queue);
     g_free((char *)asking->request.condition);
     g_clear_pointer(&asking->request.messages, g_ptr_array_unref);
+    json_free((Json *)asking->request.flow);
     g_free(asking->verb);
     job_free_later(asking->job);
     g_free(asking);
@@ -250,6 +258,7 @@ void job_ask(Screen *screen, const JobRequest *request) {
     asking->request.queue = g_strdup(request->queue);
     asking->request.condition = g_strdup(request->condition);
     asking->request.messages = request->messages ? g_ptr_array_ref(request->messages) : NULL;
+    asking->request.flow = request->flow ? json_copy(request->flow) : NULL;
     screen_keep(screen, asking, asking_free);
     if (request->kind == QUEUE_DISCARD || request->kind == QUEUE_DRAFT) {
         submit(asking, request->kind == QUEUE_DRAFT);

@@ -194,7 +194,10 @@ static void draw(void *state, Rect area) {
         viewer_draw(watch->log, rect_cut_bottom(&area, MAX(area.height - 16, 4)), "Log", true);
     }
     Rect inside = rect_inset(draw_box(area, plan->title, !watch->has_log), 2, 0);
-    rect_cut_top(&inside, 1);
+    Rect file = rect_cut_top(&inside, 1);
+    if (plan->file) {
+        draw_text_tail(file, ROLE_MUTED, plan->file);
+    }
     Tally tally = tally_of(watch);
     gint64 settled = tally.delivered + tally.filtered + tally.failed;
     gint64 expected = MAX(plan->expected, tally.received);

@@ -11,7 +11,8 @@ typedef struct {
     Peek *peek;
     GPtrArray *messages;
     const char *condition;
-    bool to_stepper; /* QUEUE_DRAFT: open the stepper and not the wizard */
+    bool to_stepper;  /* QUEUE_DRAFT: open the stepper and not the wizard */
+    const Json *flow; /* QUEUE_APPLY: an unsaved flow; or NULL to ask for a saved one */
 } JobRequest;
 
 /* Goes through the job's form, checks and question, then runs it or opens it as a flow. */

@@ -25,12 +25,12 @@ typedef struct {
 } Queues;
 
 static const Column columns[] = {
-    [NAME] = {"Queue", 20, .flex = 3},
+    [NAME] = {"Queue", 16, .flex = 3},
     [VISIBLE] = {"Visible", 9, .right = true},
     [IN_FLIGHT] = {"In flight", 9, .right = true},
     [DELAYED] = {"Delayed", 7, .right = true, .drop = 1},
-    [TREND] = {"Depth", 6, .flex = 1, .drop = 2, .unsorted = true},
-    [LINK] = {"Dead letters", 15, .flex = 3},
+    [TREND] = {"Depth", 8, .flex = 2, .drop = 2, .unsorted = true},
+    [LINK] = {"Dead letters", 14, .flex = 2},
     {0},
 };
 
@@ -283,8 +283,8 @@ void queues_open(Session *session) {
     Queues *queues = g_new0(Queues, 1);
     queues->board = board_new();
     queues->table = table_new(&table_type, queues);
-    queues->subject =
-        (QueueSubject){screen_push(&queues_screen, queues, session), selected, refresh, refresh};
+    queues->subject = (QueueSubject){screen_push(&queues_screen, queues, session), selected,
+                                     refresh, refresh, queues->table};
     table_set_loading(queues->table, true);
     screen_every(queues->subject.screen, TICK_MS, survey_due);
     screen_every(queues->subject.screen, LISTING_MS, list_again);

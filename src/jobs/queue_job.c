@@ -60,6 +60,10 @@ void queue_job_select(QueueJob *job, Peek *peek, GPtrArray *messages, const char
     job->described = g_strdup(condition);
 }
 
+void queue_job_set_flow(QueueJob *job, const Json *document) {
+    job->applied = json_copy(document);
+}
+
 bool queue_job_removes(const QueueJob *job) {
     return job->kind == QUEUE_EXPORT || job->kind == QUEUE_DRAFT
                ? job->settings.remove
@@ -169,7 +173,7 @@ static bool prepare_redrive(QueueJob *job, GCancellable *cancellable, GError **e
 
 static bool prepare_import(QueueJob *job, GCancellable *cancellable, GError **error) {
     const char *file = job->settings.file;
-    job->plan.title = g_strdup_printf("Import from %s to %s", file, job->info->name);
+    job->plan.title = g_strdup_printf("Import to %s", job->info->name);
     /* A pipe can be read only once, so its lines are checked as they come. */
     bool piped = g_str_equal(file, "-") || (g_file_test(file, G_FILE_TEST_EXISTS) &&
                                             !g_file_test(file, G_FILE_TEST_IS_REGULAR));
@@ -178,7 +182,10 @@ static bool prepare_import(QueueJob *job, GCancellable *cancellable, GError **er
 }
 
 static bool prepare_apply(QueueJob *job, GError **error) {
-    job->applied = flow_document_load(job->settings.file, error);
+    if (job->applied == NULL && job->settings.file == NULL) {
+        return fail(error, ERROR_USAGE, "choose a flow");
+    }
+    job->applied = job->applied ? job->applied : flow_document_load(job->settings.file, error);
     if (job->applied == NULL) {
         return false;
     }
@@ -186,10 +193,9 @@ static bool prepare_apply(QueueJob *job, GError **error) {
         return fail(error, ERROR_USAGE, "a flow is applied only to selected messages");
     }
     if (!text_equal(json_get_string(json_get(job->applied, "source"), "type"), "sqs.poll")) {
-        return fail(error, ERROR_USAGE, "%s does not start with sqs.poll", job->settings.file);
+        return fail(error, ERROR_USAGE, "the flow does not start with sqs.poll");
     }
-    g_autofree char *name = g_path_get_basename(job->settings.file);
-    job->plan.title = g_strdup_printf("Apply %s to %s", name, job->info->name);
+    job->plan.title = g_strdup_printf("Apply a flow to %s", job->info->name);
     return true;
 }
 
@@ -209,7 +215,7 @@ static bool prepare_kind(QueueJob *job, GCancellable *cancellable, GError **erro
         job->settings.remove = prepare_redrive(job, cancellable, NULL) && job->has_sources;
         return true;
     case QUEUE_EXPORT:
-        job->plan.title = g_strdup_printf("Export from %s to %s", job->info->name, file);
+        job->plan.title = g_strdup_printf("Export from %s", job->info->name);
         return archive_check_target(file, job->settings.append, cancellable, error);
     default:
         job->plan.title = g_strdup_printf("Discard from %s", job->info->name);
@@ -241,6 +247,25 @@ static bool plan_questions(QueueJob *job, GCancellable *cancellable, GError **er
     return true;
 }
 
+static void keep_only_name(char **queue) {
+    g_autofree char *full = *queue;
+    *queue = full ? g_strdup(sqs_queue_name(full)) : NULL;
+}
+
+/* A flow that will be read and kept knows its queue by name, where that means the same queue. */
+static void word_for_people(QueueJob *job, GCancellable *cancellable) {
+    g_autofree char *url = queue_url(job->session, job->info->name, cancellable, NULL);
+    if (text_equal(url, job->info->url)) {
+        keep_only_name(&job->queue);
+        keep_only_name(&job->origin);
+    }
+    if (job->held.peek) {
+        g_autoptr(GPtrArray) all = peek_messages(job->held.peek);
+        g_autofree char *wanted = job->described;
+        job->described = selection_condition(all, job->held.messages, wanted);
+    }
+}
+
 bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error) {
     bool writes = job->kind == QUEUE_IMPORT || (queue_job_removes(job) && job->kind != QUEUE_APPLY);
     if (writes && !job->settings.as_flow && !session_check_writable(job->session, error)) {
@@ -257,13 +282,12 @@ bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error)
     if (job->settings.limit > 0 && job->settings.where == NULL) {
         job->plan.expected = MIN(job->plan.expected, job->settings.limit);
     }
+    job->plan.file = job->settings.file;
     job->plan.delivered_means = job->settings.remove ? "written, then deleted from the queue"
                                                      : queue_job_types[job->kind].delivered_means;
-    if (job->settings.as_flow && job->held.peek) {
-        g_autoptr(GPtrArray) all = peek_messages(job->held.peek);
-        g_autofree char *wanted = job->described;
-        job->described = selection_condition(all, job->held.messages, wanted);
-    }
+    if (job->settings.as_flow) {
+word_for_people(job, cancellable);
+}
     return plan_questions(job, cancellable, error);
 }
 

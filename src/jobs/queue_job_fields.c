@@ -113,7 +113,6 @@ const Field queue_apply_fields[] = {
     {.name = "file",
      .label = "Flow",
      .type = FIELD_FILE,
-     .required = true,
      .offset = offsetof(QueueJobSettings, file),
      .help = "A saved flow that polls this queue. These messages go through its steps."},
     PACE_FIELDS,

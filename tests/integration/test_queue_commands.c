@@ -42,7 +42,7 @@ TEST(a_message_is_sent_with_typed_attributes) {
     const char *url = given_queue("typed");
     expect_status(0, penstock_with_input("from\nstdin", "queue", "send", "typed", "-",
                                          "--attribute", "n:Number=1.5", "--attribute", "s=a=b"));
-    g_autoptr(GPtrArray) messages = take_messages(url);
+    g_autoptr(GPtrArray) messages = empty_queue(queue_server, url);
     const SqsMessage *message = messages->pdata[0];
     assert_string_equal(g_bytes_get_data(message->body, NULL), "from\nstdin");
     assert_string_equal(attributes_find(message->attributes, "n")->type, "Number");
@@ -59,7 +59,7 @@ TEST(equal_bodies_both_reach_a_fifo_queue) {
     assert_contains(expect_status(2, penstock("queue", "send", "twice.fifo", "x")).err, "a group");
     penstock_ok("queue", "send", "twice.fifo", "x", "--group", "g");
     penstock_ok("queue", "send", "twice.fifo", "x", "--group", "g");
-    assert_string_equal(take_bodies(url), "x x");
+    assert_string_equal(take_bodies(queue_server, url), "x x");
 }
 
 TEST(a_subscribed_queue_gets_what_its_filter_passes) {
@@ -71,7 +71,7 @@ TEST(a_subscribed_queue_gets_what_its_filter_passes) {
     assert_contains(penstock_ok("queue", "inspect", "billing").out, "sns.amazonaws.com");
     penstock_ok("topic", "publish", "sales", "german", "--attribute", "country=DE");
     penstock_ok("topic", "publish", "sales", "french", "--attribute", "country=FR");
-    assert_string_equal(take_bodies(url), "german");
+    assert_string_equal(take_bodies(queue_server, url), "german");
     assert_contains(penstock_ok("topic", "inspect", "sales").out,
                     "billing     sqs       raw       {\"country\":[\"DE\"]}");
     assert_contains(penstock_ok("topic", "list", "--json").out, "\"TopicName\":\"sales\"");

@@ -69,7 +69,7 @@ TEST(only_accepted_messages_are_deleted) {
     assert_contains(expect_status(1, penstock("queue", "move", from, to)).err,
                     "9 delivered + 0 filtered + 1 failed");
     assert_int_equal(visible_in(to), 9);
-    assert_string_equal(take_bodies(from), "{\"id\":3,\"error\":\"timeout\"}");
+    assert_string_equal(take_bodies(queue_server, from), "{\"id\":3,\"error\":\"timeout\"}");
 }
 
 TEST(a_failed_message_holds_back_its_group) {
@@ -84,10 +84,10 @@ TEST(a_failed_message_holds_back_its_group) {
     g_autoptr(Mock) mock = mock_start(reject_entry, "A1!");
     use_mock(mock);
     expect_status(1, penstock("queue", "move", from, to));
-    assert_string_equal(take_bodies(to), "B1");
-    assert_string_equal(take_bodies(from), "A1! A2");
+    assert_string_equal(take_bodies(queue_server, to), "B1");
+    assert_string_equal(take_bodies(queue_server, from), "A1! A2");
     expect_status(1, penstock("queue", "import", to, file));
-    assert_string_equal(take_bodies(to), "B1");
+    assert_string_equal(take_bodies(queue_server, to), "B1");
 }
 
 /* Lets the first sends through, and answers no later one. */
@@ -118,7 +118,7 @@ TEST(a_kill_halfway_loses_nothing) {
     use_sandbox();
     sandbox_pass_time(120);
     penstock_ok("queue", "move", from, to);
-    const char *bodies = take_bodies(to);
+    const char *bodies = take_bodies(queue_server, to);
     for (int id = 0; id < 500; id++) {
         assert_contains(bodies, format_text("{\"id\":%d,", id));
     }

@@ -7,7 +7,7 @@
 #define TIMEOUTS "$.error == 'timeout'"
 
 static const SqsMessage *only_message(GPtrArray **messages, const char *url) {
-    *messages = take_messages(url);
+    *messages = empty_queue(queue_server, url);
     assert_int_equal((*messages)->len, 1);
     return (*messages)->pdata[0];
 }
@@ -54,7 +54,7 @@ TEST(a_filtered_move_leaves_the_rest) {
     assert_contains(penstock_ok("queue", "move", "sorted", "sorted-out", "--where", TIMEOUTS).err,
                     "30 received = 18 delivered + 12 filtered + 0 failed + 0 released");
     assert_int_equal(visible_in(from), 12);
-    assert_lacks(take_bodies(to), "bad_currency");
+    assert_lacks(take_bodies(queue_server, to), "bad_currency");
     penstock_ok("queue", "move", "sorted", "sorted-out", "--limit", "5", "--rate", "1000");
     assert_int_equal(visible_in(to), 5);
     assert_int_equal(visible_in(from), 7);
@@ -109,7 +109,7 @@ TEST(fifo_groups_keep_their_order_and_a_reimport_is_no_duplicate) {
     assert_contains(file_content(file), "\"MessageGroupId\":\"B\"");
     for (int round = 0; round < 2; round++) {
         penstock_ok("queue", "import", "ordered-next.fifo", file);
-        const char *bodies = take_bodies(to);
+        const char *bodies = take_bodies(queue_server, to);
         assert_int_equal(strlen(bodies), strlen("A1 A2 B1"));
         assert_true(strstr(bodies, "A1") < strstr(bodies, "A2"));
     }
@@ -157,7 +157,7 @@ TEST(each_dead_letter_goes_to_its_own_source) {
         assert_int_equal(visible_in(east), 1);
         assert_int_equal(visible_in(west), 1);
     }
-    assert_string_equal(take_bodies(west), "w");
+    assert_string_equal(take_bodies(queue_server, west), "w");
     expect_status(2, penstock("queue", "redrive", "shared-dlq", "--move-task", "--where", "$.a"));
 }
 

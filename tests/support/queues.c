@@ -14,12 +14,6 @@ void run_on_sandbox(void **test) {
     ((CMUnitTestFunction)*test)(NULL);
 }
 
-static const char *create(const char *name, const Pairs *attributes) {
-    char *url = NULL;
-    MUST(url = sqs_create_queue(queue_server->client, name, attributes, NULL, &must));
-    return keep_text(url);
-}
-
 static const char *attribute_of(const char *url, const char *name) {
     g_autoptr(Pairs) attributes = NULL;
     MUST(attributes = sqs_get_attributes(queue_server->client, url, NULL, &must));
@@ -27,16 +21,15 @@ static const char *attribute_of(const char *url, const char *name) {
 }
 
 const char *given_queue(const char *name) {
-    return create(name, NULL);
+    return make_queue(queue_server, name, NULL);
 }
 
 const char *given_queue_with_dead_letters(const char *name, const char *dead_letter_queue,
                                           int max_receives) {
     const char *arn = attribute_of(given_queue(dead_letter_queue), "QueueArn");
-    g_autoptr(Pairs) attributes = pairs_new();
-    pairs_add_printf(attributes, "RedrivePolicy",
-                     "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%d}", arn, max_receives);
-    return create(name, attributes);
+    const char *policy =
+        format_text("{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%d}", arn, max_receives);
+    return make_queue(queue_server, name, ARGUMENTS("RedrivePolicy", policy));
 }
 
 void given_message(const char *url, const char *body, const char *group) {
@@ -86,35 +79,4 @@ gint64 visible_in(const char *url) {
 
 gint64 in_flight_in(const char *url) {
     return g_ascii_strtoll(attribute_of(url, "ApproximateNumberOfMessagesNotVisible"), NULL, 10);
-}
-
-GPtrArray *take_messages(const char *url) {
-    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)sqs_message_unref);
-    for (;;) {
-        g_autoptr(GPtrArray) batch = receive(url, 60);
-        if (batch->len == 0) {
-            return all;
-        }
-        const char *handles[AWS_BATCH_ENTRIES];
-        EntryResult results[AWS_BATCH_ENTRIES] = {0};
-        for (guint i = 0; i < batch->len; i++) {
-            SqsMessage *message = batch->pdata[i];
-            handles[i] = message->receipt_handle;
-            g_ptr_array_add(all, sqs_message_ref(message));
-        }
-        MUST(
-            sqs_delete_batch(queue_server->client, url, handles, batch->len, results, NULL, &must));
-        entry_results_clear(results, batch->len);
-    }
-}
-
-const char *take_bodies(const char *url) {
-    g_autoptr(GPtrArray) messages = take_messages(url);
-    GString *bodies = g_string_new(NULL);
-    for (guint i = 0; i < messages->len; i++) {
-        const SqsMessage *message = messages->pdata[i];
-        g_string_append_printf(bodies, "%s%s", i > 0 ? " " : "",
-                               (const char *)g_bytes_get_data(message->body, NULL));
-    }
-    return keep_text(g_string_free(bodies, FALSE));
 }

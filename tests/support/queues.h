@@ -1,9 +1,7 @@
 /* Setting up queues on `queue_server`, and seeing what they hold. */
 #pragma once
 
-#include "servers.h"
-
-#include "penstock/aws/sqs.h"
+#include "queue_contents.h"
 
 /* These return the URL. */
 const char *given_queue(const char *name);
@@ -19,10 +17,6 @@ void let_messages_die(const char *url);
 
 gint64 visible_in(const char *url);
 gint64 in_flight_in(const char *url);
-/* Receives and deletes everything visible: a list of SqsMessage. */
-GPtrArray *take_messages(const char *url);
-/* The same as their bodies, joined by spaces. */
-const char *take_bodies(const char *url);
 
 /* For a list of tests: runs one on moto and again on the sandbox, with `queue_server` set. */
 extern const Server *queue_server;

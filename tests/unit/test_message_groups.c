@@ -2,9 +2,11 @@
 #include "../support/testing.h"
 
 #include "penstock/base/field.h"
+#include "penstock/jobs/selection.h"
 #include "penstock/service/compose.h"
 #include "penstock/service/depth.h"
 #include "penstock/service/message_groups.h"
+#include "penstock/service/queue_board.h"
 
 static SqsMessage *add(GPtrArray *list, const char *body) {
     g_autoptr(Json) wire = json_new_object();
@@ -85,6 +87,79 @@ TEST(any_attribute_survives_being_edited_as_text) {
     }
 }
 
+TEST(an_edit_changes_only_what_was_edited) {
+    g_autoptr(GPtrArray) list = message_list_new();
+    const SqsMessage *compact = add(list, "{\"id\":9007199254740993,\"amount\":1.10,\"to\":\"a\"}");
+    g_autoptr(GString) text = g_string_new(keep_text(message_for_edit(compact, true)));
+    assert_contains(text->str, "\n  \"amount\": 1.10,\n");
+    g_string_replace(text, "\"a\"", "\"b\"", 1);
+    g_string_append_c(text, '\n');
+    assert_string_equal(keep_text(message_from_edit(compact, true, text->str)),
+                        "{\"id\":9007199254740993,\"amount\":1.10,\"to\":\"b\"}");
+    assert_string_equal(keep_text(message_from_edit(compact, true, "{ broken")), "{ broken");
+
+    const SqsMessage *wrapped = add(list, enveloped);
+    assert_string_equal(
+        keep_text(message_from_edit(wrapped, true, keep_text(message_for_edit(wrapped, true)))),
+        enveloped);
+    const char *rewrapped = keep_text(message_from_edit(wrapped, true, "plain"));
+    assert_contains(rewrapped, "\"Message\":\"plain\",\"MessageAttributes\"");
+}
+
+TEST(a_selection_becomes_a_condition_that_picks_it_alone) {
+    g_autoptr(GPtrArray) all = message_list_new();
+    const char *const bodies[] = {"{\"n\":1}", "{\"n\":1}", "{\"n\":\"${x}\"}",
+                                  "{}",        enveloped,   enveloped};
+    for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
+        add(all, bodies[i])->id = g_uuid_string_random();
+    }
+    g_autoptr(GPtrArray) groups = messages_group(all, "$.n", NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        const MessageGroup *group = groups->pdata[i];
+        g_autofree char *wanted = selection_group_condition(group, "$.n");
+        g_autofree char *condition = selection_condition(all, group->messages, wanted);
+        g_autoptr(GPtrArray) picked = NULL;
+        MUST(picked = selection_where(all, condition, &must));
+        assert_int_equal(picked->len, group->messages->len);
+        assert_memory_equal(picked->pdata, group->messages->pdata, picked->len * sizeof(void *));
+        assert_true(i > 0 || g_str_equal(condition, "$.n == 1"));
+    }
+}
+
+TEST(of_thousands_of_queues_those_on_screen_are_read_first) {
+    g_autoptr(GPtrArray) urls = g_ptr_array_new();
+    for (int i = 0; i < 5000; i++) {
+        g_ptr_array_add(urls, (char *)format_text("https://sqs/1/q%d", i));
+    }
+    g_ptr_array_add(urls, NULL);
+    g_autoptr(QueueBoard) board = board_new();
+    board_set_queues(board, (const char *const *)urls->pdata);
+    g_autoptr(GArray) watched = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_array_append_vals(watched, (size_t[]){4000, 4001}, 2);
+    guint read = 0;
+    for (GStrv due = NULL; (due = board_due(board, watched, 1000)); g_strfreev(due)) {
+        assert_true(read > 0 ||
+                    g_strv_equal((const char *const *)due,
+                                 CHOICES("https://sqs/1/q4000", "https://sqs/1/q4001")));
+        g_autoptr(GPtrArray) infos =
+            g_ptr_array_new_with_free_func((GDestroyNotify)queue_info_unref);
+        for (char **url = due; *url; url++, read++) {
+            g_ptr_array_add(
+                infos, queue_info_new(
+                           *url, pairs_of("ApproximateNumberOfMessages", "7", "RedrivePolicy",
+                                          g_str_has_suffix(*url, "/q1")
+                                              ? "{\"deadLetterTargetArn\":\"arn:aws:sqs:r:1:q9\"}"
+                                              : NULL,
+                                          NULL)));
+        }
+        board_update(board, infos, 1000);
+    }
+    assert_int_equal(read, 5000);
+    assert_string_equal(keep_text(board_alarm(board)), "7 dead letters in q9");
+    g_auto(GStrv) later = board_due(board, watched, 20000);
+    assert_int_equal(g_strv_length(later), 3);
+}
+
 TEST(the_trend_follows_the_last_minute) {
     DepthHistory history = {0};
     for (int second = 0; second < 200; second++) {
@@ -102,6 +177,9 @@ int main(void) {
         cmocka_unit_test(the_key_that_explains_failures_is_suggested_first),
         cmocka_unit_test(a_search_sees_what_the_operator_sees),
         cmocka_unit_test(any_attribute_survives_being_edited_as_text),
+        cmocka_unit_test(an_edit_changes_only_what_was_edited),
+        cmocka_unit_test(a_selection_becomes_a_condition_that_picks_it_alone),
+        cmocka_unit_test(of_thousands_of_queues_those_on_screen_are_read_first),
         cmocka_unit_test(the_trend_follows_the_last_minute),
     };
     return RUN_TESTS(tests, NULL, NULL);

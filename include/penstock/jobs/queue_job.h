@@ -59,6 +59,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueueJob, queue_job_free)
  * queue_job_document(), `condition` (or NULL) stands for them if it picks exactly these. */
 void queue_job_select(QueueJob *job, Peek *peek, GPtrArray *messages, const char *condition);
 
+/* QUEUE_APPLY: uses a copy of this flow in place of a file. */
+void queue_job_set_flow(QueueJob *job, const Json *document);
+
 /* Finds the queues, checks the file, and refuses what cannot be right. Changes nothing. */
 bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error);
 
@@ -66,6 +69,7 @@ typedef struct {
     char *title;                 /* "Move from orders-dlq to orders" */
     char *notice;                /* to show before it runs; or NULL */
     char *question;              /* to be answered with yes before it runs; or NULL */
+    const char *file;            /* that it reads or writes; or NULL */
     const char *delivered_means; /* "sent, then deleted from the source" */
     gint64 expected;             /* about how many messages it will meet; 0 when unknown */
     bool move_task; /* SQS does the work: use queue_job_run_task() instead of the flow */
