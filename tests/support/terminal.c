@@ -12,7 +12,7 @@
 #define FRAME_END "\033[?2026l"
 
 enum {
-    PATIENCE_SECONDS = 90,
+    PATIENCE_SECONDS = 15,
     QUIET_MS = 1000
 };
 
