@@ -66,7 +66,7 @@ static GStrv jump_words(void) {
     for (const Jump *jump = jumps; jump->name; jump++) {
         g_strv_builder_add(words, jump->name);
     }
-    g_strv_builder_add_many(words, "s3://", "theme", "quit", NULL);
+    g_strv_builder_add_many(words, "s3://", "theme", "q", NULL);
     return g_strv_builder_end(words);
 }
 

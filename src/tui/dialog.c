@@ -4,15 +4,22 @@
 #include "canvas.h"
 
 enum {
+    NARROW_WIDTH = 40,
     MESSAGE_WIDTH = 62,
     VIEW_WIDTH = 100
 };
 
+/* With a blank column at each side, which parts it from the screen behind. */
+static Rect place_box(Rect area, int width, int height) {
+    Rect room = rect_centre(area, width + 2, height);
+    draw_fill(room, ROLE_TEXT);
+    return rect_inset(room, area.width > NARROW_WIDTH, 0);
+}
+
 Rect dialog_frame(Rect area, const char *title, int width, int height) {
     int padding = area.height >= height + 4;
-    Rect box = rect_centre(area, MIN(width + 6, area.width - 2 * (area.width > 40)),
-                           height + 2 + 2 * padding);
-    return rect_inset(draw_box(box, title, true), box.width > 40 ? 2 : 0, padding);
+    Rect box = place_box(area, width + 6, height + 2 + 2 * padding);
+    return rect_inset(draw_box(box, title, true), box.width > NARROW_WIDTH ? 2 : 0, padding);
 }
 
 typedef struct {
@@ -29,8 +36,8 @@ typedef struct {
 
 static void draw_view(void *state, Rect area) {
     Notice *notice = state;
-    int width = MIN(notice->width + 4, area.width - 2 * (area.width > 40));
-    Rect box = rect_centre(area, width, viewer_height(notice->viewer, width - 4) + 2);
+    int width = MIN(notice->width + 4, area.width - 2);
+    Rect box = place_box(area, width, viewer_height(notice->viewer, width - 4) + 2);
     viewer_draw(notice->viewer, box, notice->title, true);
 }
 

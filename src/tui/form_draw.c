@@ -68,6 +68,8 @@ static char *summarise(const Entry *entry) {
 }
 
 static void draw_value(const Entry *entry, Rect area, bool focused) {
+    /* Only the focused one, or neighbouring fields would merge into one block. */
+    draw_fill(area, focused ? ROLE_INPUT : ROLE_TEXT);
     if (entry->kind == ENTRY_SWITCH) {
         bool on = entry_is_on(entry);
         draw_text(area, on ? ROLE_STRONG : ROLE_MUTED, on ? "[" GLYPH_GOOD "] yes" : "[ ] no");
@@ -75,11 +77,10 @@ static void draw_value(const Entry *entry, Rect area, bool focused) {
         draw_choices(entry, area);
     } else if (entry->kind == ENTRY_DOCUMENT) {
         g_autofree char *summary = summarise(entry);
-        draw_fill(area, ROLE_INPUT);
         draw_text(rect_cut_right(&area, 2), ROLE_ACCENT, GLYPH_POINTER);
         draw_text(area, *summary ? ROLE_TEXT : ROLE_MUTED, *summary ? summary : "none");
     } else {
-        draw_fill(area, ROLE_INPUT);
+        draw_text(area, ROLE_BORDER, focused || *entry_text(entry) ? "" : "–");
         if (entry_can_pick(entry)) {
             draw_text(rect_cut_right(&area, 2), ROLE_ACCENT, GLYPH_OPEN);
         }

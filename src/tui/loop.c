@@ -192,13 +192,10 @@ static void suspend(pid_t target) {
     }
 }
 
-void ui_press(const char *key) {
-    g_queue_push_tail(&loop.pressed, g_strdup(key));
-}
-
 static void dispatch(const Input *input) {
-    /* Keys typed ahead must find the new screen laid out. */
-    if (loop.drawn != screen_top()) {
+    /* Input that comes faster than frames must still find the layout and the hints up to date.
+     * Plain typing needs neither. */
+    if (loop.drawn != screen_top() || input->text == NULL || input_is(input, "?")) {
         draw_frame();
     }
     if (input_is(input, "Ctrl-C")) {
@@ -216,14 +213,23 @@ static void dispatch(const Input *input) {
     stack_settle();
 }
 
-static bool on_input(const Input *input) {
-    frame_clear_toast();
-    dispatch(input);
+static void dispatch_pressed(G_GNUC_UNUSED void *unused) {
     while (loop.pressed.length > 0) {
         g_autofree char *key = g_queue_pop_head(&loop.pressed);
         const char *text = g_str_equal(key, "Space") ? " " : strlen(key) == 1 ? key : NULL;
         dispatch(&(Input){.key = key, .text = text});
     }
+}
+
+void ui_press(const char *key) {
+    g_queue_push_tail(&loop.pressed, g_strdup(key));
+    ui_post(dispatch_pressed, NULL);
+}
+
+static bool on_input(const Input *input) {
+    frame_clear_toast();
+    dispatch(input);
+    dispatch_pressed(NULL);
     ui_redraw();
     return !loop.lent;
 }

@@ -10,11 +10,10 @@ enum {
 };
 
 static const char *const role_names[ROLE_COUNT + 1] = {
-    "text",    "muted",   "strong",  "accent",   "heading",       "key",   "good",
-    "warning", "error",   "marked",  "border",   "focus",         "chart", "name",
-    "string",  "number",  "literal", "selected", "selected_idle", "input", "match",
-    "added",   "removed", "button",  "danger",   "header",        "red",   "orange",
-    "yellow",  "green",   "cyan",    "blue",     "magenta",
+    "text",    "muted",    "strong",        "accent", "heading", "key",   "good",    "warning",
+    "error",   "marked",   "border",        "focus",  "chart",   "name",  "string",  "number",
+    "literal", "selected", "selected_idle", "input",  "match",   "added", "removed", "button",
+    "danger",  "header",   "red",           "yellow", "green",   "cyan",  "blue",    "magenta",
 };
 
 static Style styles[ROLE_COUNT];
@@ -73,12 +72,17 @@ static bool check_version(GKeyFile *file, const char *group, GError **error) {
 
 static GKeyFile *parse_file(GBytes *bytes, const char *group, GError **error) {
     g_autoptr(GKeyFile) file = g_key_file_new();
-    gsize size = 0;
-    const char *text = g_bytes_get_data(bytes, &size);
-    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-    bool valid = g_key_file_load_from_data(file, text + mark, size - mark, G_KEY_FILE_KEEP_COMMENTS,
-                                           error) &&
-                 check_version(file, group, error);
+    g_autoptr(GString) text = g_string_new(g_bytes_get_data(bytes, NULL));
+    g_string_replace(text, "\ufeff", "", 1);
+    g_strdelimit(text->str, "\r", '\n');
+    /* People write themes by hand, and nothing in one depends on case or quotes. */
+    if (g_str_equal(group, "theme")) {
+        g_string_replace(g_string_ascii_down(text), "\u00a0", " ", 0);
+        g_strdelimit(text->str, "\"'", ' ');
+    }
+    bool valid =
+        g_key_file_load_from_data(file, text->str, text->len, G_KEY_FILE_KEEP_COMMENTS, error) &&
+        check_version(file, group, error);
     return valid ? g_steal_pointer(&file) : NULL;
 }
 

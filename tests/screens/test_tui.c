@@ -118,7 +118,8 @@ TEST(a_form_checks_as_one_types) {
     press(terminal, "Esc", "Your changes to the form will be lost.");
     press(terminal, "n Backspace Tab q Space Tab c o Tab Tab Right Right Ctrl-S",
           "got <name=ab;secret=hunter2;fifo=true;group=constant;format=json;>");
-    press(terminal, "f a Up Up Enter Down Enter x Enter y Ctrl-S Ctrl-S", "got <name=a;names=x|y;>");
+    press(terminal, "f a Up Up Enter Down Enter x Enter y Ctrl-S Ctrl-S",
+          "got <name=a;names=x|y;>");
     terminal_quit(terminal);
 }
 
@@ -205,8 +206,10 @@ TEST(a_signal_or_a_crash_restores_the_terminal) {
 }
 
 TEST(suspending_gives_the_terminal_to_the_shell) {
-    Terminal *terminal = terminal_spawn(
-        ARGUMENTS("bash", "-mc", "exec 3>&2 2>&1; \"$0\" gallery 2>&3; echo in the shell; read; fg", program), NULL);
+    Terminal *terminal =
+        terminal_spawn(ARGUMENTS("sh", "-c", "exec bash -mc \"$1\" \"$0\" 3>&2 2>&1", program,
+                                 "\"$0\" gallery 2>&3; echo in the shell; read; fg"),
+                       NULL);
     terminal_wait_for(terminal, "30 things");
     press(terminal, "Ctrl-Z", "in the shell");
     terminal_wait_restored(terminal);

@@ -35,15 +35,18 @@ TEST(rows_that_arrive_in_any_batches_end_up_sorted) {
     for (size_t i = 1; i < ROWS; i++) {
         size_t above = table_shown_row(table, i - 1);
         size_t below = table_shown_row(table, i);
-        assert_true(values[above] > values[below] || (values[above] == values[below] && above < below));
+        assert_true(values[above] > values[below] ||
+                    (values[above] == values[below] && above < below));
     }
     assert_int_equal(table_selected(table), 5000);
     table_free(table);
 }
 
 static GString *random_text(GRand *random) {
-    static const char *const pieces[] = {"{", "}", "[", "]", "\"", "\\", ":", ",", "<", ">", "</", "<!--", "<![",
-        " ", "\n", "\r", "\t", "word", "日", "\u0301", "\u202e", "\033", "\xff", "\xe6", "\xc2\x9b"};
+    static const char *const pieces[] = {
+        "{",  "}",      "[",      "]",    "\"",   "\\",   ":",       ",",  "<",
+        ">",  "</",     "<!--",   "<![",  " ",    "\n",   "\r",      "\t", "word",
+        "日", "\u0301", "\u202e", "\033", "\xff", "\xe6", "\xc2\x9b"};
     GString *text = g_string_new(NULL);
     for (int count = g_rand_int_range(random, 0, 60); count > 0; count--) {
         g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
@@ -94,15 +97,18 @@ TEST(every_shipped_theme_is_legible_on_every_terminal) {
             for (Role ground = 0; ground < ROLE_COUNT; ground = MAX(ground + 1, ROLE_SELECTED)) {
                 Style style = theme_style(ink, ground);
                 assert_true(style.foreground < colours && style.background < colours);
-                assert_true(style.foreground != style.background || style.background == COLOUR_DEFAULT);
+                assert_true(style.foreground != style.background ||
+                            style.background == COLOUR_DEFAULT);
             }
         }
     }
 }
 
 TEST(a_users_theme_is_laid_over_a_shipped_one) {
-    scratch_file(".config/penstock/themes/mine.ini",
-                 "\xef\xbb\xbf[theme]\r\nversion = 1\r\nbase = light\r\n\r\n[colours]\r\nAccent = #123456  BOLD \r\n");
+    scratch_file(
+        ".config/penstock/themes/mine.ini",
+        "\xef\xbb\xbf[theme]\r\nVersion = \"1\"\r\nbase = light\r\n\r\n[colours]\r\nAccent = "
+        "#123456  BOLD \r\n");
     theme_set_colours(COLOUR_RGB);
     MUST(theme_use("mine", &must));
     Style style = theme_style(ROLE_ACCENT, ROLE_TEXT);

@@ -4,8 +4,8 @@
 #include "penstock/service/process.h"
 #include "penstock/tui/tui.h"
 
-static const char *const names[] = {"orders", "日本語のキュー", "cafe\u0301",
-                                    "red\033[31m\a\xff", "Überweisung"};
+static const char *const names[] = {"orders", "日本語のキュー", "cafe\u0301", "red\033[31m\a\xff",
+                                    "Überweisung"};
 
 static struct {
     Screen *screen;
@@ -19,7 +19,8 @@ static Role cell(G_GNUC_UNUSED void *state, size_t row, int column, GString *out
     if (column == 0 && row < G_N_ELEMENTS(names)) {
         g_string_append(out, names[row]);
     } else {
-        g_string_append_printf(out, column == 0 ? "key-%zu" : "%zu", column == 1 ? row * 7 % 11 : row);
+        g_string_append_printf(out, column == 0 ? "key-%zu" : "%zu",
+                               column == 1 ? row * 7 % 11 : row);
     }
     return ROLE_TEXT;
 }
@@ -60,8 +61,8 @@ static void drop_first(G_GNUC_UNUSED void *state) {
     table_reload(gallery.table, gallery.count);
 }
 
-static bool send_pages(Task *task, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GCancellable *cancellable,
-                       G_GNUC_UNUSED GError **error) {
+static bool send_pages(Task *task, G_GNUC_UNUSED void *data,
+                       G_GNUC_UNUSED GCancellable *cancellable, G_GNUC_UNUSED GError **error) {
     for (int page = 0; page < 1000; page++) {
         task_post(task, NULL);
     }
@@ -90,7 +91,8 @@ static void report_freed(void *name) {
     g_printerr("%s: freed\n", (char *)name);
 }
 
-static const TaskType endless = {.work = wait_for_cancel, .done = report_done, .free = report_freed};
+static const TaskType endless = {
+    .work = wait_for_cancel, .done = report_done, .free = report_freed};
 
 static void start_background(G_GNUC_UNUSED void *state) {
     task_start_background("Copy of 3 files", &endless, NULL, "background");
@@ -144,11 +146,13 @@ static void picked(void *state, const char *name, bool listed) {
 }
 
 static void open_picker(G_GNUC_UNUSED void *state) {
-    picker_open(&(PickerSetup){.title = "Queue", .load = load_items, .free_text = true, .chosen = picked});
+    picker_open(
+        &(PickerSetup){.title = "Queue", .load = load_items, .free_text = true, .chosen = picked});
 }
 
 static void open_text(G_GNUC_UNUSED void *state) {
-    dialog_prompt(&(Prompt){.title = "Body", .kind = EDITOR_TEXT, .initial = "one", .entered = say});
+    dialog_prompt(
+        &(Prompt){.title = "Body", .kind = EDITOR_TEXT, .initial = "one", .entered = say});
 }
 
 static void open_line(G_GNUC_UNUSED void *state) {
@@ -156,8 +160,9 @@ static void open_line(G_GNUC_UNUSED void *state) {
 }
 
 static void open_viewer(G_GNUC_UNUSED void *state) {
-    static const char *const samples[] = {"{\"id\":9007199254740993,\"tags\":[],\"cut\":[19.90,\"sho",
-                                          "<a x=\"1>\"><b>text</b><c/></a>"};
+    static const char *const samples[] = {
+        "{\"id\":9007199254740993,\"tags\":[],\"cut\":[19.90,\"sho",
+        "<a x=\"1>\"><b>text</b><c/></a>"};
     Viewer *viewer = viewer_new();
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
         viewer_add_data(viewer, samples[i], strlen(samples[i]), VIEW_AUTO);
@@ -174,9 +179,8 @@ static void menu_chosen(void *state, int index) {
 }
 
 static void open_menu(G_GNUC_UNUSED void *state) {
-    static const MenuItem items[] = {{"Copy", "c", "Keep the originals", NULL},
-                                     {"Move", "m", NULL, "nothing is marked"},
-                                     {0}};
+    static const MenuItem items[] = {
+        {"Copy", "c", "Keep the originals", NULL}, {"Move", "m", NULL, "nothing is marked"}, {0}};
     dialog_menu("Act", "On the selected row.", items, menu_chosen, NULL);
 }
 

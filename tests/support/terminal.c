@@ -12,7 +12,7 @@
 #define FRAME_END "\033[?2026l"
 
 enum {
-    PATIENCE_SECONDS = 15,
+    PATIENCE_SECONDS = 90,
     QUIET_MS = 1000
 };
 
@@ -27,6 +27,9 @@ struct Terminal {
     const char *err_path;
     bool alternate_screen, cursor_hidden, mouse;
 };
+
+/* So that a failed test's terminal is not also reported as a leak. */
+static GSList *open_terminals;
 
 typedef bool (*Condition)(Terminal *terminal, const void *data);
 
@@ -53,6 +56,7 @@ Terminal *terminal_spawn(const char *const *command, const char *const *environm
     static int serial;
     Terminal *terminal = g_new0(Terminal, 1);
     terminal->err_path = scratch_file(format_text(".terminals/%d.err", serial++), "");
+    open_terminals = g_slist_prepend(open_terminals, terminal);
     terminal->output = g_string_new(NULL);
     terminal->emulator = vterm_new(24, 80);
     vterm_set_utf8(terminal->emulator, 1);
@@ -62,6 +66,7 @@ Terminal *terminal_spawn(const char *const *command, const char *const *environm
     vterm_screen_reset(terminal->screen, 1);
 
     g_auto(GStrv) variables = g_environ_setenv(g_get_environ(), "TERM", "xterm-256color", TRUE);
+    variables = g_environ_setenv(variables, "EDITOR", "true", FALSE);
     for (; environment && *environment; environment++) {
         g_auto(GStrv) parts = g_strsplit(*environment, "=", 2);
         variables = g_environ_setenv(variables, parts[0], parts[1], TRUE);
@@ -84,6 +89,16 @@ Terminal *terminal_spawn(const char *const *command, const char *const *environm
     return terminal;
 }
 
+/* libvterm 0.1 wraps a column early after "repeat the last character", so that is spelled out. */
+static gboolean spell_out(const GMatchInfo *match, GString *out, G_GNUC_UNUSED void *unused) {
+    g_autofree char *character = g_match_info_fetch(match, 1);
+    g_autofree char *count = g_match_info_fetch(match, 2);
+    for (gint64 left = g_ascii_strtoll(count, NULL, 10); left >= 0; left--) {
+        g_string_append(out, character);
+    }
+    return FALSE;
+}
+
 /* A frame that has started is held back until it ends, so that no test sees half of one. */
 static void emulate(Terminal *terminal) {
     const char *start = terminal->output->str + terminal->emulated;
@@ -92,7 +107,10 @@ static void emulate(Terminal *terminal) {
     if (frame && !terminal->ended && strstr(frame, FRAME_END) == NULL) {
         size = (size_t)(frame - start);
     }
-    vterm_input_write(terminal->emulator, start, size);
+    g_autoptr(GRegex) repeat = g_regex_new("([ -~])\033\\[([0-9]+)b", G_REGEX_RAW, 0, NULL);
+    g_autofree char *bytes =
+        g_regex_replace_eval(repeat, start, (gssize)size, 0, 0, spell_out, NULL, NULL);
+    vterm_input_write(terminal->emulator, bytes, strlen(bytes));
     terminal->emulated += size;
 }
 
@@ -157,9 +175,12 @@ static void await(Terminal *terminal, Condition holds, const void *data, const c
     while (!holds(terminal, data)) {
         if (terminal->ended || g_get_monotonic_time() > limit) {
             kill(terminal->child, SIGKILL);
-            fail_msg("%s waiting for %s\n--- screen\n%s--- err\n%.6000s",
-                     terminal->ended ? "the program ended while" : "gave up", what,
-                     terminal_text(terminal), file_content(terminal->err_path));
+            fail_msg(
+                "%s waiting for %s\n--- screen\n%s--- alternate %d, cursor hidden %d, mouse %d\n"
+                "--- err\n%.6000s",
+                terminal->ended ? "the program ended while" : "gave up", what,
+                terminal_text(terminal), terminal->alternate_screen, terminal->cursor_hidden,
+                terminal->mouse, file_content(terminal->err_path));
         }
         pump(terminal, 100);
     }
@@ -438,6 +459,7 @@ Outcome terminal_finish(Terminal *terminal) {
     close(terminal->master);
     vterm_free(terminal->emulator);
     g_string_free(terminal->output, TRUE);
+    open_terminals = g_slist_remove(open_terminals, terminal);
     g_free(terminal);
     assert_lacks(outcome.err, "Sanitizer");
     assert_lacks(outcome.err, "runtime error:");

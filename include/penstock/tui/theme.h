@@ -35,7 +35,6 @@ typedef enum {
     ROLE_DANGER,
     ROLE_HEADER,
     ROLE_RED, /* a connection's colours */
-    ROLE_ORANGE,
     ROLE_YELLOW,
     ROLE_GREEN,
     ROLE_CYAN,
