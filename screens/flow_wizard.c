@@ -26,7 +26,7 @@ static void follow_sample(void *state) {
     Wizard *wizard = state;
     const OutlineRow *row = wizard_row(wizard);
     g_autofree char *after = row->kind == OUTLINE_STEP ? place_after(row->place) : NULL;
-    sample_pane_follow(&wizard->sample, after ? after : row->place);
+    sample_pane_follow(&wizard->sample, after ? after : row->place, NULL);
 }
 
 static void stash(void *state) {
@@ -93,10 +93,16 @@ void wizard_define_type(void *state, const char *name, Json *entry) {
 }
 
 bool flow_wizard_take_back(const Json *document) {
-    if (lender) {
+    Screen *stepper = screen_top();
+    while (screen_is_dialog(stepper)) {
+        stepper = screen_below(stepper);
+    }
+    /* After a jump, another flow's stepper may be open further up. */
+    bool is_own = lender && screen_below(stepper) == lender->screen;
+    if (is_own) {
         applied(lender, document);
     }
-    return lender != NULL;
+    return is_own;
 }
 
 static bool on_step(void *state) {

@@ -119,6 +119,7 @@ static void draw_row(const Wizard *wizard, const OutlineRow *row, Rect area, boo
         draw_text(line, ROLE_MUTED, is_source ? "choose a source" : selected ? "add a step" : "");
     }
     if (selected) {
+        draw_text(area, ROLE_KEY, area.height == CARD_HEIGHT ? NULL : GLYPH_POINTER);
         draw_highlight(area.height == CARD_HEIGHT ? rect_inset(area, 1, 1) : area, ROLE_SELECTED);
     }
 }

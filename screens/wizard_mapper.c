@@ -295,15 +295,15 @@ static const ScreenType screen_type = {
     .actions = actions, .draw = draw, .input = input, .free = mapper_free};
 
 static const Column source_columns[] = {
-    {.title = "Field", .width = 12, .flex = 1},
+    {.title = "Field", .width = 18, .flex = 1},
     {.title = "Type", .width = 7, .drop = 2},
-    {.title = "About", .width = 14, .flex = 1, .drop = 1},
+    {.title = "About", .width = 10, .flex = 1, .drop = 1},
     {0},
 };
 
 static const Column typed_columns[] = {
-    {.title = "Field", .width = 10, .flex = 1},
-    {.title = "Value", .width = 16, .flex = 2},
+    {.title = "Field", .width = 13, .flex = 1},
+    {.title = "Value", .width = 15, .flex = 2},
     {.title = "Type", .width = 7, .drop = 1},
     {.title = "About", .width = 16, .flex = 2, .drop = 2},
     {0},
@@ -342,10 +342,11 @@ void mapper_open(StepForm *step, Form *form, const Field *field) {
         table_new(&(TableType){.columns = makes_record(mapper) ? typed_columns : plain_columns,
                                .cell = target_cell,
                                .noun = makes_record(mapper) ? "field" : "name",
-                               .advice = "a adds one."},
+                               .advice = has_sources(mapper) && mapper->known->len > 0 ? "Enter takes a field from the left; a adds any other." : "a adds one."},
                   mapper);
     table_reload(mapper->sources, mapper->known->len);
     read_types(mapper);
+    mapper->on_sources = has_sources(mapper) && mapper->known->len > 0 && selected_target(mapper) == NULL;
     mapper->screen = screen_push(&screen_type, mapper, NULL);
     screen_set_title(mapper->screen, "%s", field->label);
 }

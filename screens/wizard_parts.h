@@ -17,6 +17,7 @@ typedef struct {
     Message *source; /* NULL until one is loaded */
     Message *here;   /* NULL while it is unknown */
     GError *error;   /* why it is */
+    bool rejected;   /* it would not get here, as a filter rejects it */
     Viewer *viewer;
     /* Lends the flow as it stands. */
     SampleFlow (*flow)(void *state);
@@ -28,7 +29,7 @@ typedef struct {
 /* Copies the sample, which may be NULL. */
 void sample_pane_set(SamplePane *pane, const Message *sample);
 void sample_pane_clear(SamplePane *pane);
-void sample_pane_follow(SamplePane *pane, const char *place);
+void sample_pane_follow(SamplePane *pane, const char *place, const char *part);
 /* Asks where to get one. */
 void sample_pane_choose(SamplePane *pane);
 /* Takes the first item of this flow's source, which is not a queue. */

@@ -17,6 +17,8 @@ typedef struct {
     char *file;
     Pairs *variables;
     char *place;
+    char *part;
+    bool rejected;
     Message *input;
     Message *result;
     GPtrArray *costs;
@@ -41,6 +43,7 @@ static void errand_free(void *data) {
     g_free(errand->file);
     pairs_free(errand->variables);
     g_free(errand->place);
+    g_free(errand->part);
     message_free(errand->input);
     message_free(errand->result);
     g_clear_pointer(&errand->costs, g_ptr_array_unref);
@@ -77,7 +80,7 @@ static void show(SamplePane *pane) {
 static bool follow(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable,
                    GError **error) {
     Errand *errand = data;
-    errand->result = sample_at(&errand->flow, errand->place, errand->input, cancellable, error);
+    errand->result = sample_at(&errand->flow, errand->place, errand->part, errand->input, &errand->rejected, cancellable, error);
     return errand->result != NULL;
 }
 
@@ -87,6 +90,7 @@ static void followed(void *state, void *data, const GError *error) {
     g_clear_error(&pane->error);
     pane->here = g_steal_pointer(&((Errand *)data)->result);
     pane->error = error ? g_error_copy(error) : NULL;
+    pane->rejected = ((Errand *)data)->rejected;
     if (pane->here) {
         show(pane);
     }
@@ -97,13 +101,14 @@ static void followed(void *state, void *data, const GError *error) {
 
 static const TaskType follow_task = {.work = follow, .done = followed, .free = errand_free};
 
-void sample_pane_follow(SamplePane *pane, const char *place) {
+void sample_pane_follow(SamplePane *pane, const char *place, const char *part) {
     if (pane->source == NULL) {
         task_cancel_for(pane, &follow_task);
         return;
     }
     Errand *errand = errand_new(pane, NULL);
     errand->place = g_strdup(place);
+    errand->part = g_strdup(part);
     errand->input = message_copy(pane->source);
     task_start_for(pane->screen, pane, &follow_task, errand);
 }
@@ -208,6 +213,9 @@ void sample_pane_draw(SamplePane *pane, Rect area, const char *title, const char
     bool following = task_is_running_for(pane, &follow_task);
     Rect inside = rect_inset(draw_box(area, pane->source ? title : "Sample", false), 1, 0);
     if (pane->here && !fetching) {
+        if (pane->rejected) {
+            draw_text(rect_cut_top(&inside, 1), ROLE_WARNING, GLYPH_WARNING " A filter rejects it first");
+        }
         viewer_draw(pane->viewer, inside, NULL, false);
         if (following) {
             draw_box_note(area, ROLE_ACCENT, draw_spinner());

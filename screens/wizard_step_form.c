@@ -43,7 +43,7 @@ static SampleFlow lend_flow(void *state) {
 
 static void follow_sample(StepForm *step) {
     if (has_input(step)) {
-        sample_pane_follow(&step->sample, step->place);
+        sample_pane_follow(&step->sample, step->place, pairs_get(step_edit_values(step->edit), "in"));
     }
     list_known(step);
 }
@@ -281,7 +281,8 @@ static void make_form(StepForm *step, bool is_new) {
         }
     }
     const FlowProblem *problem = is_new ? NULL : step_edit_problem(step->edit, NULL);
-    form_focus(step->form, fields[fields->type == FIELD_CONNECTION].name);
+    const Field *first = &fields[fields->type == FIELD_CONNECTION];
+    form_focus(step->form, first->advanced ? NULL : first->name);
     if (problem) {
         form_focus(step->form, problem->field);
     }

@@ -250,8 +250,11 @@ int mapping_match_names(Mapping *mapping, const GPtrArray *sources) {
     for (guint i = 0; i < mapping->rows->len; i++) {
         const MappingRow *row = mapping->rows->pdata[i];
         g_autofree char *letters = bare_letters(row->name);
-        const char *path = row->value ? NULL : g_hash_table_lookup(by_name, letters);
-        if (path) {
+        g_autofree char *last = last_name(row->name);
+        g_autofree char *last_letters = bare_letters(last);
+        const char *path = g_hash_table_lookup(by_name, letters);
+        path = path ? path : g_hash_table_lookup(by_name, last_letters);
+        if (path && row->value == NULL) {
             g_autofree char *template = g_strdup_printf("${%s}", path);
             put(mapping, NULL, row->name, template);
             found++;

@@ -160,11 +160,12 @@ static bool bring_into_memory(Message *message, GCancellable *cancellable, GErro
     return size >= 0;
 }
 
-Message *sample_at(const SampleFlow *flow, const char *place, const Message *sample,
-                   GCancellable *cancellable, GError **error) {
+Message *sample_at(const SampleFlow *flow, const char *place, const char *part,
+                   const Message *sample, bool *rejected, GCancellable *cancellable, GError **error) {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Message) found = follow(flow, place, sample, true, cancellable, &cause);
-    if (found == NULL && cause == NULL) {
+    *rejected = found == NULL && cause == NULL;
+    if (*rejected) {
         found = follow(flow, place, sample, false, cancellable, &cause);
     }
     if (cause) {
@@ -175,7 +176,6 @@ Message *sample_at(const SampleFlow *flow, const char *place, const Message *sam
         fail(error, ERROR_MISSING, "nothing of the sample gets this far");
         return NULL;
     }
-    const char *part = json_get_string(place_get(flow->document, place), "in");
     if (part && message_part(found, part)) {
         message_set_body(found, body_ref(message_part(found, part)));
     }

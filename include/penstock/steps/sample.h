@@ -17,10 +17,11 @@ typedef struct {
 Flow *sample_source_flow(const SampleFlow *flow);
 /* The first item of the source. A queue's message is received once and released. */
 Message *sample_fetch(const SampleFlow *flow, GCancellable *cancellable, GError **error);
-/* The first message that `sample` gives rise to at a place (see place.h). Filters are passed over
- * if they let nothing through. Of a large file, the body is only the start. */
-Message *sample_at(const SampleFlow *flow, const char *place, const Message *sample,
-                   GCancellable *cancellable, GError **error);
+/* The first message that `sample` gives rise to at a place (see place.h), with its `part` (or NULL)
+ * as the body. Filters that let nothing through are passed over, which sets `rejected`. Of a large
+ * file, the body is only the start. */
+Message *sample_at(const SampleFlow *flow, const char *place, const char *part,
+                   const Message *sample, bool *rejected, GCancellable *cancellable, GError **error);
 
 /* These never block on what sample_at() returned, and take NULL for it. */
 
