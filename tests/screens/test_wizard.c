@@ -308,11 +308,12 @@ TEST(flows_are_started_from_templates_duplicated_renamed_and_deleted) {
 TEST(random_keys_leave_the_wizard_standing) {
     const char *path = save_flow("shaken", "{" POLL ",'steps':[{'type':'filter','where':'$.a'},"
                                            "{'type':'map','keep':true},{'type':'set'}," SEND "]}");
+    g_setenv("EDITOR", "true", TRUE);
     for (guint32 seed = 1; seed <= 3; seed++) {
         Terminal *terminal = open_flow(path);
         type_sample(terminal);
         /* Neither a run nor a file outside the scratch folder. */
-        terminal_monkey(terminal, seed, 300, ": r S Esc");
+        terminal_monkey(terminal, seed, 300, ": r s S Esc");
         terminal_signal(terminal, SIGTERM);
         assert_lacks(terminal_finish(terminal).err, "CRITICAL");
     }
