@@ -54,7 +54,7 @@ static void draw_mark(const Wizard *wizard, const OutlineRow *row, Rect *line) {
 static void draw_summary(const Wizard *wizard, const OutlineRow *row, Rect line) {
     const Json *step = object_of(wizard, row);
     const StepType *type = step_object_type(step_types, step);
-    g_autofree char *summary = step_object_summary(type, step);
+    g_autofree char *summary = step_object_summary(draft_document(wizard->draft), type, step);
     draw_span(&line, row->skipped || *summary == '\0' ? ROLE_MUTED : ROLE_TEXT,
               *summary || type == NULL ? summary : type->summary);
     if (json_get_string(step, "output_type")) {

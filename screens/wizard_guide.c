@@ -77,7 +77,7 @@ static void rejects_decided(void *state, int choice) {
         guide_add_step(wizard, branch);
     } else if (choice == 2) {
         Json *document = json_copy(draft_document(wizard->draft));
-        assemble_delete_rejected(document, wizard->place);
+        assemble_delete_rejected(document);
         wizard_change(wizard, document, wizard->place);
     }
 }
@@ -89,7 +89,8 @@ static void ask_about_rejects(Wizard *wizard, Rejects rejects) {
         rows ? (MenuItem){"Drop them", "s", "The file still counts as delivered", NULL}
              : (MenuItem){"They stay", "s", "At the source, and come round again", NULL},
         {"Other steps take them", "o", "To another queue, say, or a file", NULL},
-        {rows ? NULL : "Delete them", "d", "From the source, for good", NULL},
+        {rows ? NULL : "Delete them", "d", "From the source, for good",
+         assemble_can_delete_rejected(draft_document(wizard->draft)) ? NULL : "this source cannot"},
         {0},
     };
     g_autofree char *title = g_strdup_printf("What happens to %s that do not match?", noun);

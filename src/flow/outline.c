@@ -88,8 +88,20 @@ static void append_setting(GString *out, const Field *field, const char *text, b
     }
 }
 
-char *step_object_summary(const StepType *type, const Json *step) {
-    GString *out = g_string_new(NULL);
+char *flow_show_variables(const Json *document, const char *text) {
+    GString *shown = g_string_new(text);
+    g_autoptr(Pairs) variables = json_to_pairs(json_get(document, "variables"));
+    PAIRS_FOR_EACH (variable, variables) {
+        g_autofree char *reference = g_strdup_printf("${%s}", variable->name);
+        if (strstr(text, reference)) {
+            g_string_replace(shown, reference, variable->value, 0);
+        }
+    }
+    return g_string_free(shown, FALSE);
+}
+
+char *step_object_summary(const Json *document, const StepType *type, const Json *step) {
+    g_autoptr(GString) out = g_string_new(NULL);
     const Field *fields = type ? type->fields : NULL;
     g_autoptr(Pairs) values = flow_values_read(fields, step);
     int count = 0;
@@ -101,5 +113,5 @@ char *step_object_summary(const StepType *type, const Json *step) {
             append_setting(out, field, value->value, field == fields);
         }
     }
-    return g_string_free(out, FALSE);
+    return flow_show_variables(document, out->str);
 }

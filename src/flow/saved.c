@@ -52,14 +52,14 @@ char *saved_flow_free_name(const char *wanted) {
 }
 
 /* The queue, topic, bucket or file of a step, or else its type. */
-static char *end_name(const Json *step, const StepType *const *types) {
+static char *end_name(const Json *document, const Json *step, const StepType *const *types) {
     const StepType *type = step_object_type(types, step);
     const char *text = type && type->fields ? json_get_string(step, type->fields->name) : NULL;
     if (text_is_empty(text) || !(type->connects || json_get(step, "path"))) {
         return g_strdup(type ? type->name : "?");
     }
-    const char *colon = strrchr(text, ':');
-    return g_path_get_basename(colon && g_str_has_prefix(text, "arn:") ? colon + 1 : text);
+    g_autofree char *name = flow_show_variables(document, text);
+    return g_path_get_basename(g_str_has_prefix(name, "arn:") ? strrchr(name, ':') + 1 : name);
 }
 
 static char *join_ends(const Json *document, const StepType *const *types, const char *between) {
@@ -68,8 +68,8 @@ static char *join_ends(const Json *document, const StepType *const *types, const
         const StepType *type = step_object_type(types, step);
         last = type && type->destination && step_object_is_enabled(step) ? step : last;
     }
-    g_autofree char *from = end_name(json_get(document, "source"), types);
-    g_autofree char *to = last ? end_name(last, types) : NULL;
+    g_autofree char *from = end_name(document, json_get(document, "source"), types);
+    g_autofree char *to = last ? end_name(document, last, types) : NULL;
     return g_strjoin(between, from, to, NULL);
 }
 

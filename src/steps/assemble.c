@@ -182,18 +182,12 @@ Rejects assemble_rejects(const Json *document, const char *place) {
     return source == &sqs_poll_step ? REJECTS_MESSAGES : REJECTS_OBJECTS;
 }
 
-void assemble_delete_rejected(Json *document, const char *place) {
-    Json *source = json_get(document, "source");
-    if (fields_find(type_at(document, "source")->fields, "delete_filtered")) {
-        json_set(source, "delete_filtered", json_new_boolean(true));
-        return;
-    }
-    Json *step = assemble_step(s3_delete_step.name);
-    json_add_string(step, "connection", json_get_string(source, "connection"));
-    json_add_string(step, "bucket", json_get_string(source, "bucket"));
-    json_add_string(step, "key", "${s3ObjectKey}");
-    g_autofree char *branch = g_strconcat(place, ".otherwise[0]", NULL);
-    place_insert(document, branch, step);
+bool assemble_can_delete_rejected(const Json *document) {
+    return fields_find(type_at(document, "source")->fields, "delete_filtered") != NULL;
+}
+
+void assemble_delete_rejected(Json *document) {
+    json_set(json_get(document, "source"), "delete_filtered", json_new_boolean(true));
 }
 
 /* Returns the source, for its settings to be added. */

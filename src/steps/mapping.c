@@ -10,30 +10,42 @@ struct Mapping {
     GPtrArray *rows;
 };
 
+/* From ['...'] or ["..."], with JSON's escapes, and moves past it. */
+static char *take_quoted(const char **at) {
+    const char *start = *at + 2;
+    const char *end = start;
+    while (*end && *end != start[-1]) {
+        end += 1 + (*end == '\\' && end[1]);
+    }
+    if (*end == '\0' || end[1] != ']') {
+        return NULL;
+    }
+    *at = end + 2;
+    g_autofree char *quoted = g_strdup_printf("\"%.*s\"", (int)(end - start), start);
+    g_autoptr(Json) name = json_parse(quoted, -1, NULL);
+    return g_strdup(json_string(name));
+}
+
+static char *take_plain(const char **at) {
+    size_t length = strcspn(*at, ".[");
+    *at += length;
+    return length > 0 ? g_strndup(*at - length, length) : NULL;
+}
+
+static bool starts_quoted(const char *path) {
+    return *path == '[' && (path[1] == '\'' || path[1] == '"');
+}
+
 /* The members that a path leads through. NULL when it has anything but names in it. */
 static GStrv split_path(const char *path) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const char *at = path; *at;) {
-        g_autoptr(GString) name = g_string_new(NULL);
-        if (g_str_has_prefix(at, "['")) {
-            for (at += 2; *at && *at != '\''; at++) {
-                at += *at == '\\' && at[1];
-                g_string_append_c(name, *at);
-            }
-            if (!g_str_has_prefix(at, "']")) {
-                return NULL;
-            }
-            at += 2;
-        } else {
-            at += *at == '.' && at > path;
-            size_t length = strcspn(at, ".[");
-            if (length == 0) {
-                return NULL;
-            }
-            g_string_append_len(name, at, (gssize)length);
-            at += length;
+        at += *at == '.' && at > path;
+        g_autofree char *name = starts_quoted(at) ? take_quoted(&at) : take_plain(&at);
+        if (name == NULL) {
+            return NULL;
         }
-        g_strv_builder_add(names, name->str);
+        g_strv_builder_add(names, name);
     }
     return *path ? g_strv_builder_end(names) : NULL;
 }
@@ -94,7 +106,7 @@ static bool has_members(const GPtrArray *fields, guint index) {
     const char *path = ((const DataField *)fields->pdata[index])->path;
     const DataField *next = index + 1 < fields->len ? fields->pdata[index + 1] : NULL;
     const char *rest = next && g_str_has_prefix(next->path, path) ? next->path + strlen(path) : "";
-    return *rest == '.' || g_str_has_prefix(rest, "['");
+    return *rest == '.' || starts_quoted(rest);
 }
 
 static void list_rows(Mapping *mapping) {

@@ -77,7 +77,7 @@ TEST(rejected_objects_are_deleted_when_that_is_chosen) {
     g_autoptr(Json) flow = parse("{'source':{'type':'s3.poll','bucket':'sorted'},'steps':["
                                  "{'type':'filter','where':'$.a'},{'type':'log'}]}");
     assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_OBJECTS);
-    assemble_delete_rejected(flow, "steps[0]");
+    assemble_delete_rejected(flow);
     assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_NOTHING_KEPT);
     assert_true(run_flow_text(keep_text(json_print(flow)), (RunOptions){.drain = true}).clean);
     assert_string_equal(keys_in("sorted"), "keep.json ");

@@ -146,7 +146,7 @@ TEST(the_mapper_lists_the_source_beside_the_target_type) {
     wizard_pick(terminal, "Data type", "Notice");
     terminal_keys(terminal, "m Down Enter Tab");
     terminal_wait_for(terminal, "${$.amount} → 120");
-    terminal_snapshot(terminal, "wizard_mapper", "[0-9a-f-]{8,}");
+    terminal_snapshot(terminal, "wizard_mapper", "(?<=\")[0-9a-f-]{9}");
     terminal_keys(terminal, "Esc");
     wizard_apply(terminal);
     terminal_wait_for(terminal, "\"total\": 120");
@@ -186,7 +186,7 @@ TEST(variables_types_and_error_handling_are_editable) {
     wizard_fill(terminal, "Name", "Order");
     terminal_keys(terminal, "Tab Tab Tab");
     terminal_wait_for(terminal, "the sample fits");
-    terminal_snapshot(terminal, "wizard_type", "[0-9a-f-]{8,}");
+    terminal_snapshot(terminal, "wizard_type", "[0-9a-f-]{13,}");
     terminal_keys(terminal, "Ctrl-S End Up Enter");
     wizard_fill(terminal, "Retries", "2");
     wizard_apply(terminal);

@@ -20,6 +20,7 @@ static const char *const wanted_steps[] = {
     "{'type':'file.read','path':'-'}",
     "{'type':'timer','every':'5m','count':3}",
     "{'type':'sqs.import','path':'-'}",
+    "{'type':'s3.replay','bucket':'files'}",
     "{'type':'sqs.export','description':'With its attributes'}",
     "{'type':'s3.event','fetch':true,'max_size':'1MiB','as':'text','encoding':'UTF-16'}",
     "{'type':'decode','format':'csv','header':false,'delimiter':'tab'}",
@@ -104,7 +105,7 @@ static void fill_form(Terminal *terminal, const Field *fields, const Json *wante
                 terminal_keys(terminal, "Enter Tab");
                 unfolded = true;
             }
-            terminal_wait_for(terminal, format_text("▸ %s", field->label));
+            terminal_wait_for(terminal, format_text("▸ %.20s", field->label));
             if (json_get(wanted, field->name)) {
                 fill_field(terminal, field, json_get(wanted, field->name));
             }

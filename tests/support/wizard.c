@@ -27,9 +27,9 @@ void wizard_fill(Terminal *terminal, const char *label, const char *text) {
 }
 
 void wizard_apply(Terminal *terminal) {
-    terminal_wait_match(terminal, "Ctrl-S (add|apply)");
+    terminal_wait_match(terminal, "Ctrl-S (add|apply)[\\s\\S]*F1 help");
     terminal_keys(terminal, "Ctrl-S");
-    terminal_wait_for(terminal, "on error");
+    terminal_wait_gone(terminal, "F1 help");
 }
 
 typedef struct {

@@ -52,4 +52,6 @@ typedef struct {
 /* The whole flow as the OutlineRows of a diagram. */
 GPtrArray *flow_outline(const Json *document, const StepType *const *types);
 /* A few words on a step's settings: "orders", "$.amount > 100", "csv, semicolon". */
-char *step_object_summary(const StepType *type, const Json *step);
+char *step_object_summary(const Json *document, const StepType *type, const Json *step);
+/* For showing only: `text` with the values of the flow's variables in it. */
+char *flow_show_variables(const Json *document, const char *text);

@@ -34,8 +34,9 @@ typedef enum {
 
 /* What the step at a place turns away, if it is a filter. */
 Rejects assemble_rejects(const Json *document, const char *place);
-/* Has the messages or objects that it rejects deleted from the source. */
-void assemble_delete_rejected(Json *document, const char *place);
+/* Has the source delete the messages or objects that any filter rejects. */
+bool assemble_can_delete_rejected(const Json *document);
+void assemble_delete_rejected(Json *document);
 
 /* Flows that start from what is on screen. */
 Json *assemble_from_queue(const Session *session, const char *queue);
