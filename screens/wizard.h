@@ -29,7 +29,8 @@ typedef struct {
     const Json *added;      /* a new step to insert at `place`; NULL edits the one that is there */
     const Pairs *variables; /* laid over the flow's own; or NULL */
     const Message *sample;  /* as the source gives it; or NULL */
-    /* Gets the whole changed document, after the form has closed. Not called when nothing changed. */
+    /* Gets the whole changed document, after the form has closed. Not called when nothing changed.
+     */
     DocumentHandler applied;
     /* The rest are optional. */
     DocumentHandler rescued; /* the same, when the program ends with the form open */

@@ -338,15 +338,18 @@ void mapper_open(StepForm *step, Form *form, const Field *field) {
                                              .noun = "field",
                                              .advice = "Load a sample in the form, with Ctrl-R."},
                                 mapper);
-    mapper->targets =
-        table_new(&(TableType){.columns = makes_record(mapper) ? typed_columns : plain_columns,
-                               .cell = target_cell,
-                               .noun = makes_record(mapper) ? "field" : "name",
-                               .advice = has_sources(mapper) && mapper->known->len > 0 ? "Enter takes a field from the left; a adds any other." : "a adds one."},
-                  mapper);
+    mapper->targets = table_new(
+        &(TableType){.columns = makes_record(mapper) ? typed_columns : plain_columns,
+                     .cell = target_cell,
+                     .noun = makes_record(mapper) ? "field" : "name",
+                     .advice = has_sources(mapper) && mapper->known->len > 0
+                                   ? "Enter takes a field from the left; a adds any other."
+                                   : "a adds one."},
+        mapper);
     table_reload(mapper->sources, mapper->known->len);
     read_types(mapper);
-    mapper->on_sources = has_sources(mapper) && mapper->known->len > 0 && selected_target(mapper) == NULL;
+    mapper->on_sources =
+        has_sources(mapper) && mapper->known->len > 0 && selected_target(mapper) == NULL;
     mapper->screen = screen_push(&screen_type, mapper, NULL);
     screen_set_title(mapper->screen, "%s", field->label);
 }

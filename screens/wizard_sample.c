@@ -80,7 +80,8 @@ static void show(SamplePane *pane) {
 static bool follow(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable,
                    GError **error) {
     Errand *errand = data;
-    errand->result = sample_at(&errand->flow, errand->place, errand->part, errand->input, &errand->rejected, cancellable, error);
+    errand->result = sample_at(&errand->flow, errand->place, errand->part, errand->input,
+                               &errand->rejected, cancellable, error);
     return errand->result != NULL;
 }
 
@@ -214,7 +215,8 @@ void sample_pane_draw(SamplePane *pane, Rect area, const char *title, const char
     Rect inside = rect_inset(draw_box(area, pane->source ? title : "Sample", false), 1, 0);
     if (pane->here && !fetching) {
         if (pane->rejected) {
-            draw_text(rect_cut_top(&inside, 1), ROLE_WARNING, GLYPH_WARNING " A filter rejects it first");
+            draw_text(rect_cut_top(&inside, 1), ROLE_WARNING,
+                      GLYPH_WARNING " A filter rejects it first");
         }
         viewer_draw(pane->viewer, inside, NULL, false);
         if (following) {

@@ -43,7 +43,8 @@ static SampleFlow lend_flow(void *state) {
 
 static void follow_sample(StepForm *step) {
     if (has_input(step)) {
-        sample_pane_follow(&step->sample, step->place, pairs_get(step_edit_values(step->edit), "in"));
+        sample_pane_follow(&step->sample, step->place,
+                           pairs_get(step_edit_values(step->edit), "in"));
     }
     list_known(step);
 }

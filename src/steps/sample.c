@@ -161,7 +161,8 @@ static bool bring_into_memory(Message *message, GCancellable *cancellable, GErro
 }
 
 Message *sample_at(const SampleFlow *flow, const char *place, const char *part,
-                   const Message *sample, bool *rejected, GCancellable *cancellable, GError **error) {
+                   const Message *sample, bool *rejected, GCancellable *cancellable,
+                   GError **error) {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Message) found = follow(flow, place, sample, true, cancellable, &cause);
     *rejected = found == NULL && cause == NULL;

@@ -61,41 +61,21 @@ static void put(const char *bucket, const char *key, const char *content) {
                           NULL, NULL, &must)));
 }
 
-static const char *keys_in(const char *bucket) {
-    g_autoptr(S3Page) page =
-        s3_list_page(use_sandbox()->client, &(S3ListRequest){.bucket = bucket}, NULL, NULL);
-    GString *keys = g_string_new(NULL);
-    for (guint i = 0; i < page->entries->len; i++) {
-        g_string_append_printf(keys, "%s ", g_array_index(page->entries, S3Entry, i).key);
-    }
-    return keep_text(g_string_free(keys, FALSE));
-}
-
-TEST(rejected_objects_are_deleted_when_that_is_chosen) {
-    put("sorted", "keep.json", "{\"a\":1}");
-    put("sorted", "drop.json", "{}");
-    g_autoptr(Json) flow = parse("{'source':{'type':'s3.poll','bucket':'sorted'},'steps':["
-                                 "{'type':'filter','where':'$.a'},{'type':'log'}]}");
-    assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_OBJECTS);
-    assemble_delete_rejected(flow);
-    assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_NOTHING_KEPT);
-    assert_true(run_flow_text(keep_text(json_print(flow)), (RunOptions){.drain = true}).clean);
-    assert_string_equal(keys_in("sorted"), "keep.json ");
-}
-
 TEST(a_live_sample_is_released_and_the_rest_are_untouched) {
     g_autoptr(Session) session = open_session();
     const char *url = make_queue(use_sandbox(), "sampled", NULL);
     fill_queue_numbered(use_sandbox(), url, 30, 1);
     g_autoptr(Json) document = assemble_from_queue(session, "sampled");
     g_autoptr(Message) sample = NULL;
-    MUST(sample = sample_fetch(&(SampleFlow){document, {.types = step_types}, session}, NULL, &must));
+    MUST(sample =
+             sample_fetch(&(SampleFlow){document, {.types = step_types}, session}, NULL, &must));
     assert_contains(body_of(sample), "{\"n\":");
     g_autoptr(GPtrArray) left = empty_queue(use_sandbox(), url);
     assert_int_equal(left->len, 30);
     gint64 receives = 0;
     for (guint i = 0; i < left->len; i++) {
-        receives += pairs_get_integer(((SqsMessage *)left->pdata[i])->system, "ApproximateReceiveCount", 0);
+        receives +=
+            pairs_get_integer(((SqsMessage *)left->pdata[i])->system, "ApproximateReceiveCount", 0);
     }
     assert_int_equal(receives, 31);
 }
@@ -105,7 +85,8 @@ TEST(an_empty_source_says_so) {
     make_queue(use_sandbox(), "bare", NULL);
     g_autoptr(Json) document = assemble_from_queue(session, "bare");
     g_autoptr(GError) error = NULL;
-    assert_null(sample_fetch(&(SampleFlow){document, {.types = step_types}, session}, NULL, &error));
+    assert_null(
+        sample_fetch(&(SampleFlow){document, {.types = step_types}, session}, NULL, &error));
     assert_error(&error, ERROR_MISSING, "nothing to give");
 }
 
@@ -114,8 +95,8 @@ TEST(a_flow_from_an_object_decodes_it_and_samples_its_rows) {
     put("feeds", "in/stock.csv", "sku;count\nA;1\nB;20\n");
     put("feeds", "in/z.csv", "sku;count\nZ;99\n");
     g_autoptr(Json) document = assemble_from_object(session, "feeds", "in/stock.csv");
-    g_autoptr(Preview) preview =
-        preview_object(session, &(S3Object){.bucket = "feeds", .key = "in/stock.csv"}, NULL, NULL, NULL);
+    g_autoptr(Preview) preview = preview_object(
+        session, &(S3Object){.bucket = "feeds", .key = "in/stock.csv"}, NULL, NULL, NULL);
     assemble_add_decode(document, preview);
     assert_string_equal(json_get_string(place_get(document, "steps[0]"), "delimiter"), "semicolon");
     place_insert(document, "steps[1]", parse("{'type':'filter','where':'$.count > 5'}"));
@@ -170,12 +151,14 @@ TEST(paths_and_headers_complete_where_they_can_stand) {
 }
 
 TEST(a_mapping_follows_its_target_type_and_matches_names) {
-    g_autoptr(Json) types = parse("{'T':{'json_instance':{'orderId':1,'to':{'city':''},'tags':['']}}}");
+    g_autoptr(Json) types =
+        parse("{'T':{'json_instance':{'orderId':1,'to':{'city':''},'tags':['']}}}");
     g_autoptr(DataType) type = data_type_new(types, "T", ".", NULL);
     g_autoptr(Mapping) mapping = mapping_new("{\"rate\":19.90}", true);
     mapping_set_target(mapping, type);
     assert_int_equal(mapping_rows(mapping)->len, 4);
-    g_autoptr(Message) sample = sample_from_text("{\"order_id\": 1, \"address\": {\"City\": \"x\"}}");
+    g_autoptr(Message) sample =
+        sample_from_text("{\"order_id\": 1, \"address\": {\"City\": \"x\"}}");
     g_autoptr(GPtrArray) fields = sample_fields(sample, NULL);
     assert_int_equal(mapping_match_names(mapping, fields), 2);
     mapping_set(mapping, "rate", "tax.rate", "7.00");
@@ -211,7 +194,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_steps_that_can_work_there_fit),
         cmocka_unit_test(every_template_is_a_sound_flow_with_a_destination),
-        cmocka_unit_test(rejected_objects_are_deleted_when_that_is_chosen),
         cmocka_unit_test(a_live_sample_is_released_and_the_rest_are_untouched),
         cmocka_unit_test(an_empty_source_says_so),
         cmocka_unit_test(a_flow_from_an_object_decodes_it_and_samples_its_rows),

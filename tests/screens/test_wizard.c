@@ -87,7 +87,8 @@ TEST(a_new_flow_goes_from_start_to_finish_and_then_takes_steps) {
     terminal_quit(terminal);
 
     penstock_ok("flow", "run", "orders-to-brand-new", "--drain");
-    assert_string_equal(take_bodies(use_sandbox(), make_queue(use_sandbox(), "brand-new", NULL)), ORDER);
+    assert_string_equal(take_bodies(use_sandbox(), make_queue(use_sandbox(), "brand-new", NULL)),
+                        ORDER);
     assert_int_equal(queue_depth(use_sandbox(), orders), 0);
 }
 
@@ -132,7 +133,8 @@ TEST(a_sample_shows_results_and_completes_paths) {
 TEST(the_mapper_lists_the_source_beside_the_target_type) {
     const char *path = save_flow(
         "mapped",
-        "{'types':{'Order':{'description':'From the shop','json_instance':{'order_id':'','amount':1}},"
+        "{'types':{'Order':{'description':'From the "
+        "shop','json_instance':{'order_id':'','amount':1}},"
         "'Notice':{'description':'For the warehouse','json_schema':{'properties':{"
         "'orderId':{'type':'string','description':'Its number'},"
         "'total':{'type':'number','description':'With tax'}}}}},"
@@ -204,7 +206,8 @@ TEST(variables_types_and_error_handling_are_editable) {
     wizard_apply(terminal);
     terminal_keys(terminal, "Ctrl-S");
     wait_for_flow(path, "",
-                  "{" POLL ",'variables':{'errors':'large'},'types':{'Order':{'json_instance':" ORDER
+                  "{" POLL
+                  ",'variables':{'errors':'large'},'types':{'Order':{'json_instance':" ORDER
                   "}},'on_error':{'retries':2,'steps':[{'type':'sqs.send','queue':'${errors}',"
                   "'attributes':[{'name':'why','value':'${errorMessage}'}]}]}}");
     terminal_quit(terminal);
@@ -266,7 +269,8 @@ TEST(leaving_never_loses_edits) {
     terminal_keys(terminal, "Esc");
     terminal_wait_for(terminal, "The flow has unsaved changes");
     terminal_keys(terminal, "s");
-    wait_for_flow(path, "steps", "[{'type':'log','text':'by hangup'},{'type':'log','text':'by ${escape'}]");
+    wait_for_flow(path, "steps",
+                  "[{'type':'log','text':'by hangup'},{'type':'log','text':'by ${escape'}]");
     terminal_wait_for(terminal, "1 flow ");
     terminal_quit(terminal);
 }
@@ -321,14 +325,16 @@ TEST(random_keys_leave_the_wizard_standing) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(a_new_flow_goes_from_start_to_finish_and_then_takes_steps, start_afresh),
+        cmocka_unit_test_setup(a_new_flow_goes_from_start_to_finish_and_then_takes_steps,
+                               start_afresh),
         cmocka_unit_test_setup(a_sample_shows_results_and_completes_paths, start_afresh),
         cmocka_unit_test_setup(the_mapper_lists_the_source_beside_the_target_type, start_afresh),
         cmocka_unit_test_setup(steps_are_reordered_disabled_deleted_and_brought_back, start_afresh),
         cmocka_unit_test_setup(variables_types_and_error_handling_are_editable, start_afresh),
         cmocka_unit_test_setup(opening_and_saving_changes_nothing_else, start_afresh),
         cmocka_unit_test_setup(leaving_never_loses_edits, start_afresh),
-        cmocka_unit_test_setup(flows_are_started_from_templates_duplicated_renamed_and_deleted, start_afresh),
+        cmocka_unit_test_setup(flows_are_started_from_templates_duplicated_renamed_and_deleted,
+                               start_afresh),
         cmocka_unit_test_setup(random_keys_leave_the_wizard_standing, start_afresh),
     };
     return RUN_TESTS(tests, NULL, NULL);

@@ -20,7 +20,8 @@ static Json *parse(const char *text) {
     return value;
 }
 
-#define assert_json(value, text) assert_string_equal(keep_text(json_print(value)), json_text("%s", text))
+#define assert_json(value, text)                                                                   \
+    assert_string_equal(keep_text(json_print(value)), json_text("%s", text))
 
 static int start_afresh(G_GNUC_UNUSED void **state) {
     files_remove_tree(keep_text(files_config_path("flows")));
@@ -68,7 +69,8 @@ static void edit_at_random(Json *document, GRand *random) {
 TEST(any_edits_leave_a_sound_flow_and_can_be_undone_and_redone) {
     for (guint32 seed = 0; seed < 10; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(Json) start = parse(seed % 2 ? "{" SOURCE "}" : "{" SOURCE ",'on_error':[" FILTER "]}");
+        g_autoptr(Json) start =
+            parse(seed % 2 ? "{" SOURCE "}" : "{" SOURCE ",'on_error':[" FILTER "]}");
         g_autoptr(FlowDraft) draft = draft_new(start, step_types);
         for (int i = 0; i < 60; i++) {
             Json *document = json_copy(draft_document(draft));
@@ -104,11 +106,13 @@ static void set(StepEdit *edit, const char *name, const char *text) {
 
 TEST(a_form_writes_back_only_what_was_changed) {
     g_autoptr(StepEdit) edit = edit_of(
-        "{'steps':[{'attributes':{'a':19.90},'queue':'old','type':'sqs.send','batch':'yes'}]}", "steps[0]");
+        "{'steps':[{'attributes':{'a':19.90},'queue':'old','type':'sqs.send','batch':'yes'}]}",
+        "steps[0]");
     set(edit, "queue", "new");
     set(edit, "create", "false");
-    assert_json(step_edit_document(edit),
-                "{'steps':[{'attributes':{'a':19.90},'queue':'new','type':'sqs.send','batch':'yes'}]}");
+    assert_json(
+        step_edit_document(edit),
+        "{'steps':[{'attributes':{'a':19.90},'queue':'new','type':'sqs.send','batch':'yes'}]}");
 }
 
 TEST(a_field_that_no_longer_applies_is_dropped) {
@@ -129,7 +133,8 @@ TEST(only_fields_that_apply_are_offered) {
 }
 
 TEST(a_variable_may_stand_in_a_typed_field_and_is_checked) {
-    g_autoptr(StepEdit) edit = edit_of("{'variables':{'pause':'5s','bad':'soon'}," SOURCE "}", "source");
+    g_autoptr(StepEdit) edit =
+        edit_of("{'variables':{'pause':'5s','bad':'soon'}," SOURCE "}", "source");
     MUST(field_check(fields_find(step_edit_fields(edit), "every"), "${pause}", &must));
     set(edit, "every", "${pause}");
     assert_null(step_edit_problem(edit, NULL));
@@ -212,8 +217,10 @@ TEST(a_renamed_flow_keeps_its_identity_and_a_copy_gets_its_own) {
     MUST(saved_flow_duplicate(saved_path("second"), "third", &must));
     g_autoptr(GPtrArray) flows = saved_flows_list(step_types);
     assert_int_equal(flows->len, 2);
-    assert_json(((SavedFlow *)flows->pdata[0])->document, "{'version':1,'name':'first'," SOURCE "}");
-    assert_json(((SavedFlow *)flows->pdata[1])->document, "{'version':1,'name':'third'," SOURCE "}");
+    assert_json(((SavedFlow *)flows->pdata[0])->document,
+                "{'version':1,'name':'first'," SOURCE "}");
+    assert_json(((SavedFlow *)flows->pdata[1])->document,
+                "{'version':1,'name':'third'," SOURCE "}");
     g_autoptr(GError) error = NULL;
     assert_false(saved_flow_rename(saved_path("second"), "third", &error));
     assert_error(&error, ERROR_CONFLICT, "already");
@@ -244,7 +251,8 @@ int main(void) {
         cmocka_unit_test(saving_keeps_the_mode_and_the_link),
         cmocka_unit_test(a_file_that_changed_meanwhile_is_not_overwritten_unasked),
         cmocka_unit_test_setup(a_stash_is_listed_recovered_and_gone_once_saved, start_afresh),
-        cmocka_unit_test_setup(a_renamed_flow_keeps_its_identity_and_a_copy_gets_its_own, start_afresh),
+        cmocka_unit_test_setup(a_renamed_flow_keeps_its_identity_and_a_copy_gets_its_own,
+                               start_afresh),
         cmocka_unit_test(undo_after_saving_under_a_name_keeps_that_name),
     };
     return RUN_TESTS(tests, NULL, NULL);

@@ -21,7 +21,8 @@ Message *sample_fetch(const SampleFlow *flow, GCancellable *cancellable, GError 
  * as the body. Filters that let nothing through are passed over, which sets `rejected`. Of a large
  * file, the body is only the start. */
 Message *sample_at(const SampleFlow *flow, const char *place, const char *part,
-                   const Message *sample, bool *rejected, GCancellable *cancellable, GError **error);
+                   const Message *sample, bool *rejected, GCancellable *cancellable,
+                   GError **error);
 
 /* These never block on what sample_at() returned, and take NULL for it. */
 
