@@ -120,21 +120,12 @@ char *replay_preview_text(const ReplayPreview *preview) {
                        duration ? "; about " : NULL, duration, " at that rate", NULL);
 }
 
-/* In a flow file ${...} is a variable, and in a key it is just text. */
-static void add_literal(Json *step, const char *name, const char *text) {
-    if (!text_is_empty(text)) {
-        g_autoptr(GString) literal = g_string_new(text);
-        g_string_replace(literal, "${", "$${", 0);
-        json_add_string(step, name, literal->str);
-    }
-}
-
 static Json *sending_step(const ReplaySettings *settings) {
     const char *target = settings->queue ? settings->queue : settings->topic;
     Json *step = json_new_object();
     json_add_string(step, "type", settings->queue ? "sqs.send" : "sns.publish");
-    add_literal(step, "connection", settings->to_connection);
-    add_literal(step, settings->queue ? "queue" : "topic", target);
+    json_add_string(step, "connection", settings->to_connection);
+    json_add_string(step, settings->queue ? "queue" : "topic", target);
     if (g_str_has_suffix(target, ".fifo")) {
         /* A steady id would have FIFO swallow a replay that is repeated within five minutes. */
         json_add_string(step, "group", "constant");
@@ -158,10 +149,11 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
     json_add_string(document, "name", name);
     Json *source = json_add(document, "source", json_new_object());
     json_add_string(source, "type", "s3.replay");
-    add_literal(source, "bucket", bucket);
+    json_add_string(source, "bucket", bucket);
     for (const char *const *field = CHOICES("prefix", "suffix", "since", "until"); *field;
          field++) {
-        add_literal(source, *field, pairs_get(values, *field));
+        const char *text = pairs_get(values, *field);
+        json_add_string(source, *field, text_is_empty(text) ? NULL : text);
     }
     Json *steps = json_add(document, "steps", json_new_array());
     if (settings.rate > 0) {
