@@ -100,10 +100,22 @@ S3Notifications *s3_get_notifications(AwsClient *client, const char *bucket,
                     .bucket = bucket,
                     .query = query,
                     .pace = AWS_PACE_QUICK,
-                    .harmless = true,
-                    .xml = true};
+                    .harmless = true};
     g_autoptr(AwsReply) reply = aws_call(client, &call, cancellable, error);
-    return reply ? s3_notifications_read(g_steal_pointer(&reply->xml)) : NULL;
+    if (reply == NULL) {
+        return NULL;
+    }
+    /* moto says "no rules" with an empty reply. Nothing else may pass for that, or the rules that
+     * are there would be overwritten. */
+    g_autoptr(GBytes) none = bytes_take_text(g_strdup("<NotificationConfiguration/>"));
+    g_autoptr(XmlTree) document =
+        xml_parse(g_bytes_get_size(reply->body) > 0 ? reply->body : none, NULL);
+    if (!text_equal(xml_name(document), "NotificationConfiguration")) {
+        fail(error, ERROR_RETRY,
+             "s3:GetBucketNotification on s3://%s: the reply is not a list of rules", bucket);
+        return NULL;
+    }
+    return s3_notifications_read(g_steal_pointer(&document));
 }
 
 S3Notifications *s3_notifications_read(XmlTree *document) {

@@ -69,6 +69,9 @@ static void on_fault(G_GNUC_UNUSED rd_kafka_t *kafka, int code, const char *reas
 static bool configure(Producer *producer, GError **error) {
     g_autoptr(Pairs) properties = pairs_of(
         "client.id", "penstock", "enable.idempotence", "true",
+        /* With more, a later batch's success counts for an earlier one, which loses records on a
+         * broker that does not check sequence numbers. */
+        "max.in.flight", "1",
         /* Places keys where Java clients do. */
         "partitioner", "murmur2_random",
         /* Above the largest SQS message; the broker's own limit applies after compression. */

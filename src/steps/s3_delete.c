@@ -66,6 +66,11 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
         return fail(error, ERROR_INVALID, "s3://%s/%s was too large to fetch, so it is kept",
                     object->bucket, object->key);
     }
+    if (text_equal(message_header_text(message, "s3SentBucketName"), object->bucket) &&
+        text_equal(message_header_text(message, "s3SentObjectKey"), object->key)) {
+        return fail(error, ERROR_INVALID, "s3://%s/%s was written onto itself, so it is kept",
+                    object->bucket, object->key);
+    }
     if (text_equal(status, "NOT_APPLICABLE")) {
         return true;
     }

@@ -353,6 +353,7 @@ static bool process(StepCall *call, Message *message, GError **error) {
     if (!text_equal(key, wanted)) {
         step_log(step, "another output of this run is called %s, so this one is %s", wanted, key);
     }
+    message_set_header_text(message, "s3SentBucketName", bucket);
     message_set_header_text(message, "s3SentObjectKey", key);
     return step_emit(call, message, error);
 }

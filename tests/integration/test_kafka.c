@@ -76,7 +76,7 @@ TEST(a_message_stays_queued_unless_kafka_confirms_it) {
         "{'type':'kafka.publish','connection':'events','topic':'refusing'}]}");
     assert_tally(result, .received = 1, .failed = 1);
     assert_contains(result.log, "too large");
-    assert_string_equal(take_bodies(url), "precious");
+    assert_string_equal(take_bodies(queue_server, url), "precious");
 }
 
 TEST(keys_are_placed_as_java_clients_place_them) {

@@ -20,8 +20,8 @@ TEST(fuse_online_filters_a_queue_into_a_topic_and_a_bucket) {
             "`north`'},{'type':'sns.publish','topic':'north'},"
             "{'type':'s3.put','bucket':'copies','create':true}]}"),
         .received = 2, .delivered = 1, .filtered = 1);
-    assert_string_equal(take_bodies(listener), "{\"region\":\"north\"}");
-    assert_string_equal(take_bodies(orders), "{\"region\":\"south\"}");
+    assert_string_equal(take_bodies(queue_server, listener), "{\"region\":\"north\"}");
+    assert_string_equal(take_bodies(queue_server, orders), "{\"region\":\"south\"}");
     assert_true(g_str_has_prefix(stored_keys("copies"), "s3.put_"));
     assert_string_equal(stored_text("copies", stored_keys("copies")), "{\"region\":\"north\"}");
 }
@@ -36,7 +36,7 @@ TEST(the_sqs_service_receives_sends_and_then_deletes) {
                    "queue':'outbox','in':'msgprt1'},"
                    "{'type':'sqs.delete','queue':'inbox'}]}")
             .clean);
-    assert_string_equal(take_bodies(outbox), "hello");
+    assert_string_equal(take_bodies(queue_server, outbox), "hello");
     assert_int_equal(visible_in(inbox) + in_flight_in(inbox), 0);
 }
 
@@ -54,7 +54,7 @@ TEST(the_integration_engine_fetches_splits_and_sends_with_attributes) {
             "{'type':'sqs.send','queue':'results.fifo','group':'${tenant}',"
             "'attributes':[{'name':'tenantId','type':'String','value':'${tenant}'}]}]}")
             .clean);
-    g_autoptr(GPtrArray) messages = take_messages(url);
+    g_autoptr(GPtrArray) messages = empty_queue(queue_server, url);
     assert_int_equal(messages->len, 2);
     const SqsMessage *last = messages->pdata[1];
     assert_string_equal(g_bytes_get_data(last->body, NULL), "two");

@@ -44,9 +44,9 @@ TEST(notify_shows_the_change_and_keeps_other_rules_and_statements) {
     store("wired", "a/1", "x");
     store("wired", "b/2.csv", "x");
     store("wired", "b/3.txt", "x");
-    const char *events = take_bodies(url);
-    assert_contains(events, "a/1");
-    assert_contains(events, "b/2.csv");
+    const char *events = take_bodies(queue_server, url);
+    assert_contains(events, "\"first\"");
+    assert_contains(events, "2.csv");
     assert_lacks(events, "3.txt");
     penstock_ok("s3", "notify", "wired", "--remove", "first", "-y");
     const char *rules = penstock_ok("s3", "notify", "wired", "--json").out;
@@ -134,14 +134,14 @@ TEST(replay_previews_then_carries_on_where_it_stopped) {
     MUST(run_execute(run, NULL, NULL, &must));
     assert_contains(
         penstock_ok("s3", "replay", "s3://outage/in/", "outage", "--since", "1d", "--rate", "500")
-            .out,
+            .err,
         "3 received = 3 delivered");
     drain_flow("{'version':1,'name':'consumer','source':{'type':'sqs.poll','queue':'outage'},'"
                "steps':[{'type':'s3.event','fetch':true},{'type':'file.write','path':'%s'}]}",
                scratch_path("replayed"));
     assert_string_equal(take_lines("replayed"), "0 1 2 3 4");
     assert_contains(
-        penstock_ok("s3", "replay", "s3://outage/in/", "outage", "--since", "1d", "--reset").out,
+        penstock_ok("s3", "replay", "s3://outage/in/", "outage", "--since", "1d", "--reset").err,
         "5 delivered");
 }
 

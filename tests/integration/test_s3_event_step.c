@@ -163,7 +163,7 @@ TEST(test_events_are_acknowledged_and_a_failed_fetch_is_not) {
     assert_tally(result, .received = 3, .delivered = 2, .failed = 1);
     assert_contains(result.log, "s3:TestEvent");
     assert_string_equal(take_lines("out"), "fetched");
-    assert_string_equal(take_bodies(url), pair);
+    assert_string_equal(take_bodies(queue_server, url), pair);
 }
 
 int main(void) {

@@ -2,6 +2,8 @@
 #include "../support/mock.h"
 #include "../support/stored.h"
 
+#include <signal.h>
+
 #define FLOW(source, steps) "{'version':1,'name':'test','source':{" source "},'steps':[" steps "]}"
 #define POLL(fields) "'type':'s3.poll'," fields
 #define KEYS_TO_FILE "{'type':'template','body':'${s3ObjectKey}'},{'type':'file.write','path':'%s'}"
@@ -95,10 +97,10 @@ TEST(what_was_delivered_is_remembered_for_each_destination) {
     const char *flow =
         flow_file(FLOW(POLL("'bucket':'memory'"), "{'type':'file.write','path':'%s/${to}'}"),
                   scratch_path("."));
-    assert_contains(penstock_ok("flow", "run", flow, "--set", "to=one", "--dry-run").out,
+    assert_contains(penstock_ok("flow", "run", flow, "--set", "to=one", "--dry-run").err,
                     "1 delivered");
     penstock_ok("flow", "run", flow, "--set", "to=one", "--drain");
-    assert_contains(penstock_ok("flow", "run", flow, "--set", "to=one", "--drain").out,
+    assert_contains(penstock_ok("flow", "run", flow, "--set", "to=one", "--drain").err,
                     "0 received");
     store("memory", "a", "2");
     penstock_ok("flow", "run", flow, "--set", "to=one", "--drain");
@@ -227,6 +229,42 @@ TEST(the_collected_object_is_deleted_only_after_its_last_row) {
     assert_string_equal(stored_keys("last"), "");
 }
 
+TEST(a_move_onto_itself_keeps_the_object) {
+    store_bucket("itself");
+    store("itself", "a", "only copy");
+    assert_contains(drain_flow(FLOW("'type':'s3.get','bucket':'itself','key':'a'",
+                                    "{'type':'s3.put','bucket':'itself'},{'type':'s3.delete','"
+                                    "bucket':'itself','key':'a'}"))
+                        .log,
+                    "onto itself");
+    assert_string_equal(stored_keys("itself"), "a");
+}
+
+static bool has_two_lines(void *path) {
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           strchr(text, '\n') != strrchr(text, '\n');
+}
+
+TEST(an_endless_poll_takes_each_file_once_and_holds_its_lock) {
+    queue_server = use_minio();
+    store_bucket("endless");
+    store("endless", "a b+c", "1");
+    store("endless", "b", "2");
+    const char *flow = flow_file(
+        FLOW(POLL("'bucket':'endless','delay':'10ms'"),
+             "{'type':'s3.put','bucket':'mirror','create':true},{'type':'file.write','path':'%s'}"),
+        scratch_path("endless"));
+    Process *running = process_spawn(ARGUMENTS("penstock", "flow", "run", flow), NULL, NULL);
+    wait_until(has_two_lines, (void *)scratch_path("endless"), "the first two files");
+    assert_contains(expect_status(1, penstock("flow", "run", flow, "--drain")).err,
+                    "running already");
+    assert_string_equal(take_lines("endless"), "1 2");
+    process_signal(running, SIGTERM);
+    assert_contains(expect_status(0, process_finish(running)).err, "2 received = 2 delivered");
+    assert_string_equal(stored_keys("mirror"), "a b+c b");
+}
+
 TEST(a_feed_is_collected_converted_and_forwarded) {
     store_bucket("feed");
     store("feed", "in/2027/usage.csv", "id;kwh\n007;19.90\n");
@@ -284,6 +322,8 @@ int main(void) {
         ON_EACH_SERVER(two_outputs_never_share_a_key),
         ON_EACH_SERVER(output_inside_what_is_polled_is_refused),
         ON_EACH_SERVER(the_collected_object_is_deleted_only_after_its_last_row),
+        ON_EACH_SERVER(a_move_onto_itself_keeps_the_object),
+        cmocka_unit_test(an_endless_poll_takes_each_file_once_and_holds_its_lock),
         ON_EACH_SERVER(a_feed_is_collected_converted_and_forwarded),
         ON_EACH_SERVER(a_large_object_streams_and_the_connection_names_the_folder),
     };
