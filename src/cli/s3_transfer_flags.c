@@ -14,7 +14,7 @@
     FLAG(dryrun, FIELD_BOOLEAN, "Show what would be done.", .alias = "dry_run"),                   \
     FLAG(quiet, FIELD_BOOLEAN, "Print only failures.", .alias = "only_show_errors"),               \
     FLAG(progress, FIELD_BOOLEAN, "Show a progress bar on a terminal.", .fallback = "true"),       \
-    FLAG(concurrency, FIELD_INTEGER, "Files at once; 192 unless given.", .maximum = 1024),         \
+    FLAG(concurrency, FIELD_INTEGER, "Files at once; up to 192 unless given.", .maximum = 1024),         \
     FLAG(page_size, FIELD_INTEGER, "Keys in a page of a listing.", .maximum = 1000)
 
 #define WRITING_FLAGS                                                                              \

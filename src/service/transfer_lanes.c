@@ -6,6 +6,9 @@
 
 enum {
     DEFAULT_LANES = 192,
+    /* Past these, a lane's connection must have enough files ahead to repay its handshake. */
+    EAGER_LANES = 32,
+    FILES_FOR_A_LANE = 10,
     FEWEST_LANES = 4,
     MOST_WAITING = 100000,
     LARGE_AT_ONCE = 4,
@@ -85,8 +88,9 @@ static void wake_or_start_lane(Transfer *transfer) {
         int wanted = transfer->options.concurrency;
         transfer->most_lanes = wanted > 0 ? wanted : DEFAULT_LANES;
     }
-    if ((int)transfer->waiting.length <= transfer->idle_lanes ||
-        transfer->lanes >= transfer->most_lanes) {
+    bool eager = transfer->lanes < EAGER_LANES || transfer->options.concurrency > 0;
+    int backlog = eager ? transfer->idle_lanes : FILES_FOR_A_LANE * transfer->lanes;
+    if ((int)transfer->waiting.length <= backlog || transfer->lanes >= transfer->most_lanes) {
         return;
     }
     /* A limit on threads makes the job slower, and no more. */
