@@ -5,7 +5,6 @@
 #include "screens.h"
 
 #include "penstock/aws/config.h"
-#include "penstock/aws/s3_event.h"
 #include "penstock/service/archive.h"
 
 enum {
@@ -22,12 +21,6 @@ typedef struct {
     S3Event *event; /* NULL unless the message announces objects */
     bool tracing;   /* what the menu of objects is for */
 } Reading;
-
-static S3Event *event_in(const SqsMessage *message) {
-    g_autoptr(Json) body = json_parse_bytes(message->body, NULL);
-    g_autoptr(S3Event) event = s3_event_parse(body, NULL);
-    return event && event->records->len > 0 ? g_steal_pointer(&event) : NULL;
-}
 
 static char *location_of(const S3Event *event, guint index) {
     const S3EventRecord *record = &g_array_index(event->records, S3EventRecord, index);
@@ -80,15 +73,14 @@ static void add_envelope(Viewer *viewer, const Json *envelope) {
 }
 
 void message_describe(Viewer *viewer, const SqsMessage *message, bool unwrapped) {
-    g_autoptr(S3Event) event = event_in(message);
-    if (event) {
-        viewer_add_heading(viewer, "S3 event");
-    }
+    g_autoptr(S3Event) event = message_s3_event(message);
+
     for (guint i = 0; event && i < event->records->len; i++) {
         g_autofree char *location = location_of(event, i);
-        const char *name = g_array_index(event->records, S3EventRecord, i).name;
-        viewer_add_labelled(viewer, MAX(LABEL_WIDTH, draw_width(name) + 2), name, ROLE_ACCENT,
-                            location);
+        g_autofree char *heading =
+            g_strconcat("S3 event ", g_array_index(event->records, S3EventRecord, i).name, NULL);
+        viewer_add_heading(viewer, heading);
+        viewer_addf(viewer, ROLE_ACCENT, "%s\n", location);
     }
     g_autoptr(Json) envelope = NULL;
     g_autofree char *content = message_content(message, &envelope);
@@ -114,7 +106,7 @@ static SqsMessage *current(void *state) {
 
 static void show(Reading *reading) {
     g_clear_pointer(&reading->event, s3_event_free);
-    reading->event = event_in(current(reading));
+    reading->event = message_s3_event(current(reading));
     viewer_clear(reading->viewer);
     viewer_scroll_to(reading->viewer, 0);
     message_describe(reading->viewer, current(reading), reading->unwrapped);

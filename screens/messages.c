@@ -54,7 +54,8 @@ static Role cell(void *state, size_t row, int column, GString *out) {
         g_string_append(out, text);
         return ROLE_MUTED;
     default:
-        text = message_excerpt(message, EXCERPT_CHARACTERS);
+        text = message_event_line(message);
+        text = text ? text : message_excerpt(message, EXCERPT_CHARACTERS);
         if (pairs_get(message->system, "MessageGroupId")) {
             g_string_append_printf(out, "[%s] ", pairs_get(message->system, "MessageGroupId"));
         }
@@ -256,9 +257,8 @@ static const Action actions[] = {
     {"w", "where", "List the messages that match a condition.", ask_for_condition,
      desk_needs_choice, .shown = has_started},
     DESK_ACTIONS(has_started),
-    {"n", "100 more", "Receive a hundred more.", receive_some, .shown = can_receive_more},
-    {"a", "receive all", "Receive all that are not held yet.", receive_all,
-     .shown = can_receive_more},
+    {"n", NULL, "Receive a hundred more.", receive_some, .shown = can_receive_more},
+    {"a", NULL, "Receive all that are not held yet.", receive_all, .shown = can_receive_more},
     {0},
 };
 

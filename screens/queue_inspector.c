@@ -7,7 +7,9 @@
 enum {
     REFRESH_MS = 2000,
     LABEL_WIDTH = 21,
-    COUNTS_WIDTH = 22
+    COUNTS_WIDTH = 22,
+    AXIS_WIDTH = 10,
+    WIDEST_READING = 4
 };
 
 typedef struct {
@@ -106,6 +108,17 @@ static void draw_count(Rect *area, const char *label, gint64 count, Role role) {
     draw_text_right(line, count > 0 ? role : ROLE_MUTED, text);
 }
 
+/* The first readings are drawn wider, so that a young chart is more than a sliver. */
+static void draw_history(Rect area, Role role, const DepthHistory *history) {
+    size_t widen =
+        CLAMP((size_t)MAX(area.width - AXIS_WIDTH, 0) / history->count, 1, WIDEST_READING);
+    double columns[DEPTH_READINGS * WIDEST_READING];
+    for (size_t i = 0; i < history->count * widen; i++) {
+        columns[i] = history->depths[i / widen];
+    }
+    draw_chart(area, role, columns, history->count * widen);
+}
+
 static void draw_depth(const Inspector *inspector, Rect area) {
     const QueueInfo *info = inspector->info;
     const DepthHistory *history = &inspector->history;
@@ -128,7 +141,7 @@ static void draw_depth(const Inspector *inspector, Rect area) {
                 : g_str_has_prefix(trend, "growing") ? ROLE_WARNING
                                                      : ROLE_MUTED;
     draw_wrapped(counts, role, trend);
-    draw_chart(inside, alarming ? ROLE_ERROR : ROLE_CHART, history->depths, history->count);
+    draw_history(inside, alarming ? ROLE_ERROR : ROLE_CHART, history);
 }
 
 static void draw(void *state, Rect area) {

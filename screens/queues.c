@@ -25,11 +25,11 @@ typedef struct {
 } Queues;
 
 static const Column columns[] = {
-    [NAME] = {"Queue", 16, .flex = 3},
+    [NAME] = {"Queue", 16, .flex = 2},
     [VISIBLE] = {"Visible", 9, .right = true},
     [IN_FLIGHT] = {"In flight", 9, .right = true},
     [DELAYED] = {"Delayed", 7, .right = true, .drop = 1},
-    [TREND] = {"Depth", 8, .flex = 2, .drop = 2, .unsorted = true},
+    [TREND] = {"Depth", 8, .flex = 1, .drop = 2, .right = true, .unsorted = true},
     [LINK] = {"Dead letters", 14, .flex = 2},
     {0},
 };
@@ -141,6 +141,11 @@ static void start_fetch(Queues *queues, const TaskType *type, GStrv urls) {
 
 static void survey_due(void *state);
 
+/* A function has one timer, and that of survey_due() is the regular one. */
+static void survey_next(void *state) {
+    survey_due(state);
+}
+
 static bool survey(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable,
                    G_GNUC_UNUSED GError **error) {
     Fetch *fetch = data;
@@ -152,7 +157,7 @@ static void surveyed(void *state, void *data, G_GNUC_UNUSED const GError *error)
     Queues *queues = state;
     board_update(queues->board, ((Fetch *)data)->infos, g_get_monotonic_time() / 1000);
     table_reload(queues->table, board_count(queues->board));
-    screen_after(queues->subject.screen, 1, survey_due);
+    screen_after(queues->subject.screen, 1, survey_next);
 }
 
 static const TaskType survey_task = {.work = survey, .done = surveyed, .free = fetch_free};
@@ -195,7 +200,7 @@ static void listed(void *state, void *data, const GError *error) {
     }
     board_set_queues(queues->board, (const char *const *)((Fetch *)data)->urls);
     table_reload(queues->table, board_count(queues->board));
-    screen_after(queues->subject.screen, 1, survey_due);
+    screen_after(queues->subject.screen, 1, survey_next);
 }
 
 static const TaskType list_task = {.work = list, .done = listed, .free = fetch_free};

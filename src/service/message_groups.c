@@ -1,6 +1,5 @@
 #include "penstock/service/message_groups.h"
 
-#include "penstock/aws/s3_event.h"
 #include "penstock/base/text.h"
 #include "penstock/data/json_path.h"
 
@@ -57,12 +56,35 @@ char *message_excerpt(const SqsMessage *message, size_t most_characters) {
     return g_string_free(line, FALSE);
 }
 
+S3Event *message_s3_event(const SqsMessage *message) {
+    /* Most bodies are no event, and need not be parsed to tell. */
+    g_autoptr(Json) body =
+        strstr(body_text(message), "bucket") ? json_parse_bytes(message->body, NULL) : NULL;
+    g_autoptr(S3Event) event = body ? s3_event_parse(body, NULL) : NULL;
+    return event && event->records->len > 0 ? g_steal_pointer(&event) : NULL;
+}
+
+char *message_event_line(const SqsMessage *message) {
+    g_autoptr(S3Event) event = message_s3_event(message);
+    GString *line = event ? g_string_new(NULL) : NULL;
+    for (guint i = 0; event && i < event->records->len; i++) {
+        const S3EventRecord *record = &g_array_index(event->records, S3EventRecord, i);
+        g_string_append_printf(line, "%s%s s3://%s/%s", i > 0 ? ", " : "", record->name,
+                               record->bucket, record->key);
+    }
+    return line ? g_string_free(line, FALSE) : NULL;
+}
+
 void message_append_searchable(GString *out, const SqsMessage *message) {
     const char *group = pairs_get(message->system, "MessageGroupId");
     /* An envelope escapes the quotes that the operator sees, so its content counts too. */
     g_autofree char *content = message_content(message, NULL);
     g_string_append_printf(out, "%s %s %s", content, message->id ? message->id : "",
                            group ? group : "");
+    g_autofree char *event = message_event_line(message);
+    if (event) {
+        g_string_append_printf(out, " %s", event);
+    }
     if (!g_str_equal(content, body_text(message))) {
         g_string_append_printf(out, " %s", body_text(message));
     }

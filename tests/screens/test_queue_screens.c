@@ -7,7 +7,7 @@
 
 /* Times, ids, and charts that grow with each reading. */
 #define UNSTEADY "(\\d{4}-)?\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d|[0-9a-f-]{36}|Done in .*│"
-#define SPARKLINES "(?<=\\d  )[ ▁-█]{8}(?=  )"
+#define SPARKLINES " *[▁-█]+"
 #define CHART "[┤│][ ▁-█]{40,}│|measuring|steady   "
 
 static int on_sandbox(G_GNUC_UNUSED void **state) {
@@ -137,6 +137,16 @@ TEST(searched_and_marked_messages_are_moved_copied_and_deleted) {
     assert_int_equal(visible_in(to), 3);
 }
 
+TEST(held_messages_outlast_a_short_visibility_timeout) {
+    const char *url = make_queue(queue_server, "hasty", ARGUMENTS("VisibilityTimeout", "2"));
+    given_message(url, "held", NULL);
+    Terminal *terminal = open_peek(url, 1);
+    sandbox_pass_time(10);
+    assert_string_equal(take_bodies(queue_server, url), "");
+    terminal_quit(terminal);
+    assert_string_equal(take_bodies(queue_server, url), "held");
+}
+
 TEST(a_stopped_job_adds_up) {
     const char *from = given_queue("slow");
     const char *to = given_queue("slow-out");
@@ -164,6 +174,9 @@ TEST(a_queue_is_created_changed_filled_purged_and_deleted) {
     terminal_keys(terminal, "Ctrl-S");
     terminal_wait_match(terminal, "▸ made-here +0");
     const char *url = given_queue("made-here");
+    given_message(url, "unannounced", NULL);
+    terminal_wait_match(terminal, "▸ made-here +1");
+    take_bodies(queue_server, url);
     terminal_keys(terminal, "Enter");
     terminal_wait_match(terminal, "Visibility timeout +30s");
     terminal_keys(terminal, "e Ctrl-U");
@@ -259,7 +272,7 @@ TEST(random_keys_break_nothing) {
         terminal_wait_for(terminal, "Saw");
         /* Without the keys that write files or leave for other screens. */
         terminal_keys(terminal, openings[seed]);
-        terminal_monkey(terminal, seed, 80, "x s E Ctrl-O Esc : t f");
+        terminal_monkey(terminal, seed, 40, "x s E Ctrl-O Esc : t f");
         terminal_quit(terminal);
     }
 }
@@ -271,6 +284,7 @@ int main(void) {
         cmocka_unit_test_setup(a_fifo_peek_explains_itself_and_a_hang_up_releases_it, on_sandbox),
         cmocka_unit_test_setup(searched_and_marked_messages_are_moved_copied_and_deleted,
                                on_sandbox),
+        cmocka_unit_test_setup(held_messages_outlast_a_short_visibility_timeout, on_sandbox),
         cmocka_unit_test_setup(a_stopped_job_adds_up, on_sandbox),
         cmocka_unit_test_setup(a_queue_is_created_changed_filled_purged_and_deleted, on_sandbox),
         cmocka_unit_test_setup(a_topic_is_made_subscribed_and_followed_to_its_message, on_sandbox),

@@ -1,6 +1,7 @@
 /* Reading, searching and counting received messages. Lists hold SqsMessage. */
 #pragma once
 
+#include "penstock/aws/s3_event.h"
 #include "penstock/aws/sqs.h"
 
 /* An empty list that unrefs what it holds. */
@@ -14,6 +15,10 @@ gint64 message_receive_count(const SqsMessage *message);
 char *message_content(const SqsMessage *message, Json **envelope);
 /* The start of the content, on one line. */
 char *message_excerpt(const SqsMessage *message, size_t most_characters);
+/* NULL unless it announces at least one object. */
+S3Event *message_s3_event(const SqsMessage *message);
+/* "ObjectCreated:Put s3://bucket/key" for such a message; otherwise NULL. */
+char *message_event_line(const SqsMessage *message);
 /* Appends all that a search looks at. */
 void message_append_searchable(GString *out, const SqsMessage *message);
 /* Whether the body, the id, the FIFO group or an attribute holds `text`, in any letter case. */
