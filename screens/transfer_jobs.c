@@ -1,0 +1,190 @@
+#include "transfer_jobs.h"
+
+enum {
+    REDRAW_MS = 200,
+    MOST_NAMES = 5
+};
+
+typedef struct {
+    Screen *screen;
+    void (*ended)(void *state, const TransferJob *job);
+    void *state;
+} Watcher;
+
+static GPtrArray *jobs;
+static GSList *watchers;
+static const TransferJob *awaited; /* started by the operator's last key */
+
+static void job_free(void *data) {
+    TransferJob *job = data;
+    transfer_free(job->transfer);
+    g_free(job->title);
+    location_free(job->emptied);
+    location_free(job->filled);
+    g_clear_error(&job->error);
+    g_free(job);
+}
+
+GPtrArray *transfer_jobs(void) {
+    if (jobs == NULL) {
+        jobs = g_ptr_array_new_with_free_func(job_free);
+        ui_at_exit((GDestroyNotify)g_ptr_array_unref, jobs);
+    }
+    return jobs;
+}
+
+static bool any_is_running(void) {
+    for (guint i = 0; i < transfer_jobs()->len; i++) {
+        if (((const TransferJob *)jobs->pdata[i])->task) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void redraw(G_GNUC_UNUSED void *state) {
+    ui_redraw();
+}
+
+/* Only while something runs, so that an idle screen uses no CPU. */
+static void set_timers(void) {
+    for (GSList *link = watchers; link; link = link->next) {
+        Screen *screen = ((Watcher *)link->data)->screen;
+        screen_stop_timer(screen, redraw);
+        if (any_is_running()) {
+            screen_every(screen, REDRAW_MS, redraw);
+        }
+    }
+}
+
+static void stop_watching(void *watcher) {
+    watchers = g_slist_remove(watchers, watcher);
+    g_free(watcher);
+}
+
+void transfer_jobs_watch(Screen *screen, void (*ended)(void *state, const TransferJob *job),
+                         void *state) {
+    Watcher *watcher = g_memdup2(&(Watcher){screen, ended, state}, sizeof *watcher);
+    watchers = g_slist_prepend(watchers, watcher);
+    screen_keep(screen, watcher, stop_watching);
+    set_timers();
+}
+
+void transfer_jobs_look_away(void) {
+    awaited = NULL;
+}
+
+static bool run(G_GNUC_UNUSED Task *task, void *transfer, GCancellable *cancellable,
+                GError **error) {
+    return transfer_run(transfer, cancellable, error);
+}
+
+static void ended(void *state, G_GNUC_UNUSED void *data, const GError *error) {
+    TransferJob *job = state;
+    job->task = NULL;
+    job->cancelled = error_is_cancelled(error);
+    job->error = error ? g_error_copy(error) : NULL;
+    set_timers();
+    bool watched = false;
+    for (GSList *link = watchers; link; link = link->next) {
+        const Watcher *watcher = link->data;
+        watched |= watcher->screen == screen_top();
+        if (watcher->ended) {
+            watcher->ended(watcher->state, job);
+        }
+    }
+    if (watched && job == awaited && transfer_job_has_question(job)) {
+        transfer_job_ask(job);
+        return;
+    }
+    Role role = ROLE_TEXT;
+    g_autofree char *status = transfer_job_status(job, &role);
+    ui_toast(role, "%s%s", status, role == ROLE_GOOD || watched ? "" : " (see :transfers)");
+}
+
+void transfer_job_start(Transfer *transfer, TransferAction action, const Location *emptied,
+                        const Location *filled) {
+    static const TaskType type = {.work = run, .done = ended};
+    TransferJob *job = g_new(TransferJob, 1);
+    *job = (TransferJob){.transfer = transfer,
+                         .action = action,
+                         .title = transfer_title(transfer),
+                         .emptied = emptied ? location_copy(emptied) : NULL,
+                         .filled = filled ? location_copy(filled) : NULL};
+    g_ptr_array_add(transfer_jobs(), job);
+    job->task = task_start_background(job->title, &type, job, transfer);
+    awaited = job;
+    set_timers();
+}
+
+static Transfer *careful_transfer(TransferAction action) {
+    return transfer_new(&(TransferOptions){
+        .action = action, .overwrite = OVERWRITE_ASK, .remove_emptied_folders = true});
+}
+
+void transfer_job_start_into(TransferAction action, const GPtrArray *sources,
+                             const Location *folder) {
+    Transfer *transfer = careful_transfer(action);
+    for (guint i = 0; i < sources->len; i++) {
+        transfer_add_into(transfer, sources->pdata[i], folder);
+    }
+    g_autoptr(Location) from = action == TRANSFER_COPY ? NULL : location_parent(sources->pdata[0]);
+    transfer_job_start(transfer, action, from, folder);
+}
+
+void transfer_job_start_as(TransferAction action, const Location *source, const Location *target) {
+    Transfer *transfer = careful_transfer(action);
+    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source, target);
+    transfer_job_start(transfer, action, action == TRANSFER_COPY ? NULL : source, target);
+}
+
+void transfer_job_cancel(TransferJob *job) {
+    job->cancelled = true;
+    task_stop(job->task);
+}
+
+bool transfer_job_can_retry(const TransferJob *job) {
+    return job->error && !job->retried;
+}
+
+void transfer_job_retry(TransferJob *job) {
+    job->retried = true;
+    transfer_job_start(transfer_new_retry(job->transfer), job->action, job->emptied, job->filled);
+}
+
+bool transfer_job_has_question(const TransferJob *job) {
+    return job->task == NULL && !job->answered && transfer_progress(job->transfer).held > 0;
+}
+
+static void answer(void *state, int choice) {
+    TransferJob *job = state;
+    job->answered = true;
+    job->overwritten = choice == 1;
+    if (job->overwritten) {
+        transfer_job_start(transfer_new_overwriting(job->transfer), job->action, job->emptied,
+                           job->filled);
+    } else {
+        Role role = ROLE_TEXT;
+        g_autofree char *status = transfer_job_status(job, &role);
+        ui_toast(role, "%s", status);
+    }
+}
+
+void transfer_job_ask(TransferJob *job) {
+    static const MenuItem answers[] = {
+        {.label = "Keep what is there", .key = "n"},
+        {.label = "Overwrite", .key = "y"},
+        {0},
+    };
+    gint64 held = transfer_progress(job->transfer).held;
+    g_autofree char *count = text_plural(held, "file");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s already exist%s:\n", count, held == 1 ? "s" : "");
+    g_auto(GStrv) names = transfer_held(job->transfer, MOST_NAMES);
+    for (char **name = names; *name; name++) {
+        g_autofree char *safe = text_escape(*name, -1);
+        g_string_append_printf(text, "\n  %s", safe);
+    }
+    g_string_append(text, held > MOST_NAMES ? "\n  " GLYPH_MORE : "");
+    dialog_menu("Overwrite?", text->str, answers, answer, job);
+}
