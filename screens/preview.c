@@ -16,7 +16,7 @@ typedef struct {
     Preview *preview;
     GError *error;
     Shape shape;
-    Grid *grid;
+    PreviewGrid *grid;
     Viewer *viewer;
 } View;
 
@@ -75,7 +75,7 @@ static void show_as(View *view, Shape shape) {
 }
 
 static void forget(View *view) {
-    g_clear_pointer(&view->grid, grid_free);
+    g_clear_pointer(&view->grid, preview_grid_free);
     g_clear_pointer(&view->preview, preview_free);
     g_clear_error(&view->error);
 }
@@ -87,7 +87,7 @@ static void fetched(void *state, void *data, const GError *error) {
         return;
     }
     view->preview = g_steal_pointer(&((Fetch *)data)->preview);
-    view->grid = has_shape(view->preview, AS_TABLE) ? grid_new(view->preview) : NULL;
+    view->grid = has_shape(view->preview, AS_TABLE) ? preview_grid_new(view->preview) : NULL;
     show_as(view, AS_TABLE);
 }
 
@@ -131,7 +131,7 @@ static void draw(void *state, Rect area) {
     } else {
         draw_summary(view->preview, &area);
         if (view->shape == AS_TABLE) {
-            grid_draw(view->grid, area, title);
+            preview_grid_draw(view->grid, area, title);
         } else {
             viewer_draw(view->viewer, area, title, true);
         }
@@ -140,7 +140,7 @@ static void draw(void *state, Rect area) {
 
 static bool input(void *state, const Input *event) {
     View *view = state;
-    return view->preview && (view->shape == AS_TABLE ? grid_input(view->grid, event)
+    return view->preview && (view->shape == AS_TABLE ? preview_grid_input(view->grid, event)
                                                      : viewer_input(view->viewer, event));
 }
 

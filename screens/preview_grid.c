@@ -6,18 +6,18 @@ enum {
     MEASURED_ROWS = 100,
 };
 
-struct Grid {
+struct PreviewGrid {
     const Preview *preview;
     Table *table;
     guint first;                /* the leftmost of the file's columns on screen */
     Column columns[WINDOW + 2]; /* the line number, the window and the end */
 };
 
-static const PreviewRow *row_at(const Grid *grid, size_t row) {
+static const PreviewRow *row_at(const PreviewGrid *grid, size_t row) {
     return grid->preview->rows->pdata[row];
 }
 
-static const char *value_at(const Grid *grid, size_t row, guint column) {
+static const char *value_at(const PreviewGrid *grid, size_t row, guint column) {
     char **cells = row_at(grid, row)->cells;
     for (guint i = 0; *cells && i < column; i++) {
         cells++;
@@ -26,7 +26,7 @@ static const char *value_at(const Grid *grid, size_t row, guint column) {
 }
 
 static Role cell(void *state, size_t row, int column, GString *out) {
-    const Grid *grid = state;
+    const PreviewGrid *grid = state;
     bool bad = row_at(grid, row)->problem != NULL;
     if (column == 0) {
         g_string_append_printf(out, "%s%" G_GINT64_FORMAT, bad ? GLYPH_BAD " " : "",
@@ -44,7 +44,7 @@ static void all_cells(void *state, size_t row, GString *out) {
 }
 
 static int compare(void *state, size_t left, size_t right, int column) {
-    const Grid *grid = state;
+    const PreviewGrid *grid = state;
     if (column == 0) {
         return (left > right) - (left < right);
     }
@@ -57,7 +57,7 @@ static int compare(void *state, size_t left, size_t right, int column) {
     return (difference > 0) - (difference < 0);
 }
 
-static Column measure(const Grid *grid, guint index) {
+static Column measure(const PreviewGrid *grid, guint index) {
     const char *title = grid->preview->columns->pdata[index];
     Column column = {title, draw_width(title), .drop = (int)(index - grid->first), .right = true};
     for (guint row = 0; row < MIN(grid->preview->rows->len, MEASURED_ROWS); row++) {
@@ -72,7 +72,7 @@ static Column measure(const Grid *grid, guint index) {
     return column;
 }
 
-static void lay_out(Grid *grid) {
+static void lay_out(PreviewGrid *grid) {
     guint count = MIN(WINDOW, grid->preview->columns->len - grid->first);
     grid->columns[0] = (Column){"Line", 5, .right = true};
     for (guint i = 0; i < count; i++) {
@@ -95,21 +95,21 @@ static void lay_out(Grid *grid) {
     }
 }
 
-Grid *grid_new(const Preview *preview) {
-    Grid *grid = g_new0(Grid, 1);
+PreviewGrid *preview_grid_new(const Preview *preview) {
+    PreviewGrid *grid = g_new0(PreviewGrid, 1);
     grid->preview = preview;
     lay_out(grid);
     return grid;
 }
 
-void grid_free(Grid *grid) {
+void preview_grid_free(PreviewGrid *grid) {
     if (grid) {
         table_free(grid->table);
         g_free(grid);
     }
 }
 
-void grid_draw(Grid *grid, Rect area, const char *title) {
+void preview_grid_draw(PreviewGrid *grid, Rect area, const char *title) {
     static const Action keys[] = {
         {.key = "Enter", .label = "row", .help = "Show every column of the row."},
         {.key = "Right Left", .label = "columns", .help = "Scroll sideways."},
@@ -124,7 +124,7 @@ void grid_draw(Grid *grid, Rect area, const char *title) {
     screen_hint(keys);
 }
 
-static void show_row(const Grid *grid, size_t index) {
+static void show_row(const PreviewGrid *grid, size_t index) {
     const PreviewRow *row = row_at(grid, index);
     const GPtrArray *names = grid->preview->columns;
     Viewer *viewer = viewer_new();
@@ -139,7 +139,7 @@ static void show_row(const Grid *grid, size_t index) {
     dialog_view(title, viewer);
 }
 
-bool grid_input(Grid *grid, const Input *input) {
+bool preview_grid_input(PreviewGrid *grid, const Input *input) {
     if (table_input(grid->table, input)) {
         return true;
     }

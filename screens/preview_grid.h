@@ -4,11 +4,11 @@
 #include "penstock/service/preview.h"
 #include "penstock/tui/tui.h"
 
-typedef struct Grid Grid;
+typedef struct PreviewGrid PreviewGrid;
 
 /* Borrows the preview. */
-Grid *grid_new(const Preview *preview);
-void grid_free(Grid *grid);
+PreviewGrid *preview_grid_new(const Preview *preview);
+void preview_grid_free(PreviewGrid *grid);
 
-void grid_draw(Grid *grid, Rect area, const char *title);
-bool grid_input(Grid *grid, const Input *input);
+void preview_grid_draw(PreviewGrid *grid, Rect area, const char *title);
+bool preview_grid_input(PreviewGrid *grid, const Input *input);
