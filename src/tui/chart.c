@@ -77,6 +77,5 @@ void draw_chart(Rect area, Role role, const double *values, size_t count) {
         draw_repeat(rect_cut_bottom(&axis, 1), ROLE_BORDER, "┤");
         draw_text_right(rect_cut_bottom(&labels, 1), ROLE_MUTED, "0");
     }
-    draw_repeat(rect_row(area, area.height - 1), ROLE_BORDER, GLYPH_DOT);
     draw_bars(area, role, values, count, top);
 }
