@@ -65,7 +65,7 @@ void desk_discard(void *view);
 void desk_step(void *view);
 void desk_open_flow(void *view);
 void desk_apply(void *view);
-void desk_release(void *view);
+void desk_release(void *state);
 
 /* clang-format off */
 #define DESK_ACTIONS(when) \

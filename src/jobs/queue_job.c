@@ -286,8 +286,8 @@ bool queue_job_prepare(QueueJob *job, GCancellable *cancellable, GError **error)
     job->plan.delivered_means = job->settings.remove ? "written, then deleted from the queue"
                                                      : queue_job_types[job->kind].delivered_means;
     if (job->settings.as_flow) {
-word_for_people(job, cancellable);
-}
+        word_for_people(job, cancellable);
+    }
     return plan_questions(job, cancellable, error);
 }
 
