@@ -149,6 +149,9 @@ static void edit_types(void *state) {
 
 static bool check_json(G_GNUC_UNUSED void *state, const char *text, GError **error) {
     g_autoptr(Json) value = json_parse(text, -1, error);
+    if (value && json_integer(json_get(value, "version"), FLOW_VERSION) != FLOW_VERSION) {
+        return fail(error, ERROR_USAGE, "the version is %d", FLOW_VERSION);
+    }
     return value && (json_type(value) == JSON_OBJECT || fail(error, ERROR_USAGE, "not an object"));
 }
 

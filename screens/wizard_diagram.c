@@ -62,15 +62,25 @@ static void draw_summary(const Wizard *wizard, const OutlineRow *row, Rect line)
     }
 }
 
+/* Returns the line inside. */
+static Rect draw_card(Rect area, const char *name, const char *note, bool selected, bool skipped) {
+    Rect inside = rect_inset(draw_box(area, name, selected), 1, 0);
+    if (!selected && !skipped) {
+        draw_text(rect_inset(rect_row(area, 0), RAIL + 1, 0), ROLE_STRONG, name);
+    }
+    if (note) {
+        draw_box_note(area, ROLE_MUTED, note);
+    }
+    draw_text(rect_inset(rect_row(area, CARD_HEIGHT - 1), RAIL, 0), selected ? ROLE_FOCUS : ROLE_BORDER, "┬");
+    return inside;
+}
+
 static void draw_step(const Wizard *wizard, const OutlineRow *row, Rect area, bool selected) {
     const Json *step = object_of(wizard, row);
     const char *note = step_object_is_enabled(step) ? json_get_string(step, "connection") : "off";
     Rect line = area;
     if (area.height == CARD_HEIGHT) {
-        line = rect_inset(draw_box(area, name_of(step), selected), 1, 0);
-        if (note) {
-            draw_box_note(area, ROLE_MUTED, note);
-        }
+        line = draw_card(area, name_of(step), note, selected, row->skipped);
     } else {
         rect_cut_left(&line, RAIL);
     }

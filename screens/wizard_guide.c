@@ -83,11 +83,16 @@ static void rejects_decided(void *state, int choice) {
 }
 
 static void ask_about_rejects(Wizard *wizard, Rejects rejects) {
+    static const char *const staying[] = {
+        [REJECTS_MESSAGES] = "In the queue, and come round again",
+        [REJECTS_FIFO_MESSAGES] = "Each blocks its group: for --drain only",
+        [REJECTS_OBJECTS] = "In the bucket",
+        [REJECTS_ROWS] = "What held them still counts as delivered",
+    };
     bool rows = rejects == REJECTS_ROWS;
-    const char *noun = rows ? "rows" : rejects == REJECTS_MESSAGES ? "messages" : "objects";
+    const char *noun = rows ? "rows" : rejects == REJECTS_OBJECTS ? "objects" : "messages";
     const MenuItem items[] = {
-        rows ? (MenuItem){"Drop them", "s", "The file still counts as delivered", NULL}
-             : (MenuItem){"They stay", "s", "At the source, and come round again", NULL},
+        {rows ? "Drop them" : "They stay", "s", staying[rejects], NULL},
         {"Other steps take them", "o", "To another queue, say, or a file", NULL},
         {rows ? NULL : "Delete them", "d", "From the source, for good",
          assemble_can_delete_rejected(draft_document(wizard->draft)) ? NULL : "this source cannot"},
@@ -127,7 +132,7 @@ static char *connection_for(const Wizard *wizard, const StepType *type) {
             return g_strdup(*name);
         }
     }
-    return draft_file(wizard->draft) ? NULL : g_strdup(usual);
+    return assemble_connects(draft_document(wizard->draft)) ? NULL : g_strdup(usual);
 }
 
 static void action_chosen(void *state, const char *name, G_GNUC_UNUSED bool listed) {

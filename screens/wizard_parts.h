@@ -156,9 +156,9 @@ void wizard_change(Wizard *wizard, Json *document, const char *place);
 void wizard_refresh(Wizard *wizard, const char *place);
 /* Fills in all that the wizard knows. */
 void wizard_open_form(Wizard *wizard, StepFormSetup setup);
-void wizard_define_type(void *wizard, const char *name, Json *entry);
+void wizard_define_type(void *state, const char *name, Json *entry);
 
-void diagram_draw(void *wizard, Rect area);
+void diagram_draw(void *state, Rect area);
 
 void guide_start(Wizard *wizard);
 void guide_add_step(Wizard *wizard, const char *place);

@@ -62,19 +62,19 @@ void sample_pane_clear(SamplePane *pane) {
     g_clear_pointer(&pane->viewer, viewer_free);
 }
 
-static void show(SamplePane *pane) {
-    pane->viewer = pane->viewer ? pane->viewer : viewer_new();
-    viewer_clear(pane->viewer);
+static Viewer *describe(const Message *message, Viewer *viewer) {
+    viewer_clear(viewer);
     gsize size = 0;
-    const char *data = g_bytes_get_data(body_bytes(message_body(pane->here), NULL, NULL), &size);
-    viewer_add_data(pane->viewer, data ? data : "", MIN(size, LARGEST_DRAWN), VIEW_AUTO);
-    viewer_add_heading(pane->viewer, "Headers");
-    g_autoptr(Json) headers = message_headers(pane->here);
+    const char *data = g_bytes_get_data(body_bytes(message_body(message), NULL, NULL), &size);
+    viewer_add_data(viewer, data ? data : "", MIN(size, LARGEST_DRAWN), VIEW_AUTO);
+    viewer_add_heading(viewer, "Headers");
+    g_autoptr(Json) headers = message_headers(message);
     JSON_FOR_EACH (header, headers) {
         g_autofree char *value = json_to_text(header);
-        viewer_addf(pane->viewer, ROLE_NAME, "%s ", json_name(header));
-        viewer_addf(pane->viewer, ROLE_TEXT, "%.200s\n", value);
+        viewer_addf(viewer, ROLE_NAME, "%s ", json_name(header));
+        viewer_addf(viewer, ROLE_TEXT, "%.200s\n", value);
     }
+    return viewer;
 }
 
 static bool follow(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable,
@@ -93,7 +93,7 @@ static void followed(void *state, void *data, const GError *error) {
     pane->error = error ? g_error_copy(error) : NULL;
     pane->rejected = ((Errand *)data)->rejected;
     if (pane->here) {
-        show(pane);
+        pane->viewer = describe(pane->here, pane->viewer ? pane->viewer : viewer_new());
     }
     if (pane->arrived) {
         pane->arrived(pane->state);
@@ -190,8 +190,10 @@ static void chosen(void *state, int index) {
                                 .complete = complete_path,
                                 .entered = take_file,
                                 .state = pane});
-    } else {
+    } else if (index == 3) {
         take(pane, NULL);
+    } else if (pane->here) {
+        dialog_view("The sample", describe(pane->here, viewer_new()));
     }
 }
 
@@ -203,6 +205,7 @@ void sample_pane_choose(SamplePane *pane) {
         {"Type or paste", "t", "A message's body", NULL},
         {"From a local file", "f", "As a collected file", NULL},
         {pane->source ? "No sample" : NULL, "n", NULL, NULL},
+        {pane->here ? "View it in full" : NULL, "v", NULL, NULL},
         {0},
     };
     dialog_menu("Load a sample", NULL, items, chosen, pane);

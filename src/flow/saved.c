@@ -55,7 +55,7 @@ char *saved_flow_free_name(const char *wanted) {
 static char *end_name(const Json *document, const Json *step, const StepType *const *types) {
     const StepType *type = step_object_type(types, step);
     const char *text = type && type->fields ? json_get_string(step, type->fields->name) : NULL;
-    if (text_is_empty(text) || !(type->connects || json_get(step, "path"))) {
+    if (type == NULL || text_is_empty(text) || !(type->connects || json_get(step, "path"))) {
         return g_strdup(type ? type->name : "?");
     }
     g_autofree char *name = flow_show_variables(document, text);

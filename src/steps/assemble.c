@@ -114,7 +114,7 @@ Json *assemble_step(const char *type) {
     return step;
 }
 
-static bool connects_anywhere(const Json *document) {
+bool assemble_connects(const Json *document) {
     g_autoptr(GPtrArray) rows = flow_outline(document, step_types);
     for (guint i = 0; i < rows->len; i++) {
         const OutlineRow *row = rows->pdata[i];
@@ -133,7 +133,7 @@ void assemble_connect(Json *document, Json *step, const char *connection, const 
     if (connection == NULL || text_equal(usual, connection) || (usual == NULL && is_ambient)) {
         return;
     }
-    json_set(usual || connects_anywhere(document) ? step : document, "connection",
+    json_set(usual || assemble_connects(document) ? step : document, "connection",
              json_new_string(connection));
 }
 
@@ -179,7 +179,12 @@ Rejects assemble_rejects(const Json *document, const char *place) {
     if (json_is_true(json_get(json_get(document, "source"), "delete_filtered"))) {
         return REJECTS_NOTHING_KEPT;
     }
-    return source == &sqs_poll_step ? REJECTS_MESSAGES : REJECTS_OBJECTS;
+    if (source != &sqs_poll_step) {
+        return REJECTS_OBJECTS;
+    }
+    const char *given = json_get_string(json_get(document, "source"), "queue");
+    g_autofree char *queue = flow_show_variables(document, given ? given : "");
+    return g_str_has_suffix(queue, ".fifo") ? REJECTS_FIFO_MESSAGES : REJECTS_MESSAGES;
 }
 
 bool assemble_can_delete_rejected(const Json *document) {

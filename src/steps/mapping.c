@@ -253,10 +253,12 @@ static void index_source(GHashTable *by_name, const char *name, const char *path
 int mapping_match_names(Mapping *mapping, const GPtrArray *sources) {
     /* A whole path wins over a last name, and of those the first. */
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < 2 * sources->len; i++) {
-        const char *path = ((const DataField *)sources->pdata[i % sources->len])->path;
-        g_autofree char *last = last_name(path);
-        index_source(by_name, i < sources->len ? path : last, path);
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < sources->len; i++) {
+            const char *path = ((const DataField *)sources->pdata[i])->path;
+            g_autofree char *name = pass == 0 ? g_strdup(path) : last_name(path);
+            index_source(by_name, name, path);
+        }
     }
     int found = 0;
     for (guint i = 0; i < mapping->rows->len; i++) {

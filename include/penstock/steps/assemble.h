@@ -16,6 +16,8 @@ bool assemble_consumes_for_nothing(const Json *document);
 
 /* A step of that type with no settings. */
 Json *assemble_step(const char *type);
+/* Whether any step uses a connection. */
+bool assemble_connects(const Json *document);
 /* Makes a new step use `connection`. The first step that connects sets the flow's own, unless the
  * flow is to take it from the environment, as `session` does. */
 void assemble_connect(Json *document, Json *step, const char *connection, const Session *session);
@@ -28,6 +30,7 @@ const char *assemble_leaving_type(const Json *document, const char *place);
 typedef enum {
     REJECTS_NOTHING_KEPT, /* the source keeps nothing, or the filter's fate is settled already */
     REJECTS_MESSAGES,
+    REJECTS_FIFO_MESSAGES, /* each of which, if it stays, blocks its group */
     REJECTS_OBJECTS,
     REJECTS_ROWS, /* which count as handled */
 } Rejects;
