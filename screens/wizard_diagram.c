@@ -71,7 +71,8 @@ static Rect draw_card(Rect area, const char *name, const char *note, bool select
     if (note) {
         draw_box_note(area, ROLE_MUTED, note);
     }
-    draw_text(rect_inset(rect_row(area, CARD_HEIGHT - 1), RAIL, 0), selected ? ROLE_FOCUS : ROLE_BORDER, "┬");
+    draw_text(rect_inset(rect_row(area, CARD_HEIGHT - 1), RAIL, 0),
+              selected ? ROLE_FOCUS : ROLE_BORDER, "┬");
     return inside;
 }
 

@@ -1,7 +1,7 @@
 /* The connections screen, its form and the checklist, on a pty. */
+#include "../support/connection_screens.h"
 #include "../support/keyring.h"
 #include "../support/sandbox.h"
-#include "../support/terminal.h"
 
 #include "penstock/base/files.h"
 
@@ -37,35 +37,11 @@ static void finish(Terminal *terminal) {
     assert_never_leaked(TYPO);
 }
 
-static void fill_in(Terminal *terminal, const char *secret, const Server *server) {
-    terminal_keys(terminal, "n");
-    terminal_wait_for(terminal, "Access key");
-    terminal_paste(terminal, TEST_ACCESS_KEY);
-    terminal_keys(terminal, "Tab");
-    terminal_paste(terminal, secret);
-    terminal_keys(terminal, "Tab Ctrl-O");
-    terminal_type(terminal, "virginia");
-    terminal_wait_for(terminal, "us-east-1");
-    terminal_keys(terminal, "Enter");
-    terminal_wait_gone(terminal, "N. Virginia");
-    terminal_click(terminal, "Endpoint");
-    terminal_paste(terminal, server->endpoint);
-}
-
-static void name_and_save(Terminal *terminal, const char *name) {
-    terminal_wait_for(terminal, "The connection works");
-    terminal_keys(terminal, "Enter");
-    terminal_wait_for(terminal, "Name it");
-    terminal_keys(terminal, "Ctrl-U");
-    terminal_type(terminal, name);
-    terminal_keys(terminal, "Ctrl-S");
-}
-
 TEST(a_connection_is_filled_in_validated_named_and_saved) {
     const Server *minio = use_minio();
     Terminal *terminal = open_screens();
     terminal_snapshot(terminal, "connections_empty", NULL);
-    fill_in(terminal, TYPO, minio);
+    connection_fill_in(terminal, TYPO, minio);
     terminal_snapshot(terminal, "connection_form", PORTS);
     terminal_keys(terminal, "Ctrl-S");
     terminal_wait_for(terminal, "does not work: wrong secret");
@@ -74,7 +50,7 @@ TEST(a_connection_is_filled_in_validated_named_and_saved) {
     terminal_keys(terminal, "End Ctrl-U");
     terminal_paste(terminal, TEST_SECRET_KEY);
     terminal_keys(terminal, "Ctrl-S");
-    name_and_save(terminal, "store");
+    connection_name_and_save(terminal, "store");
     terminal_wait_for(terminal, "Saved store");
     finish(terminal);
     assert_string_equal(test_keyring_labels(), "Penstock connection store\n");
@@ -98,7 +74,7 @@ TEST(connections_are_listed_duplicated_renamed_and_deleted) {
     terminal_keys(terminal, "Esc");
     terminal_wait_for(terminal, "n new");
     terminal_keys(terminal, "c Ctrl-S");
-    name_and_save(terminal, "prod");
+    connection_name_and_save(terminal, "prod");
     terminal_wait_for(terminal, "already a connection");
     terminal_type(terminal, "2");
     terminal_keys(terminal, "Ctrl-S");
@@ -140,10 +116,10 @@ TEST(without_a_keyring_the_secret_is_held_until_exit) {
     use_no_keyring();
     const Server *sandbox = use_sandbox();
     Terminal *terminal = open_screens();
-    fill_in(terminal, TEST_SECRET_KEY, sandbox);
+    connection_fill_in(terminal, TEST_SECRET_KEY, sandbox);
     terminal_wait_for(terminal, "No keyring");
     terminal_keys(terminal, "Ctrl-S");
-    name_and_save(terminal, "ssh");
+    connection_name_and_save(terminal, "ssh");
     terminal_wait_for(terminal, "Use a profile");
     terminal_keys(terminal, "h");
     terminal_wait_for(terminal, "held until exit");
