@@ -15,6 +15,7 @@
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
 #define MOUSE_OFF "\033[?1006;1000l"
+#define CURSOR_ON "\033[?25h"
 #define FRAME_START "\033[?2026h"
 #define FRAME_END "\033[?2026l"
 
@@ -56,7 +57,7 @@ static void on_fatal_signal(int number) {
 }
 
 static void prepare_for_crashes(void) {
-    static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
+    static const char *const capabilities[] = {"sgr0", "rmkx", "rmcup", "cnorm"};
     g_strlcpy(display.rescue, display.modern ? FRAME_END PASTE_OFF MOUSE_OFF : "",
               sizeof display.rescue);
     for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
@@ -116,6 +117,9 @@ void display_close(void) {
 void display_leave(void) {
     send_mode(PASTE_OFF);
     endwin();
+    /* Leaving the alternate screen restores the last saved cursor, which in libvterm's terminals
+     * includes its being hidden. */
+    send_mode(CURSOR_ON);
     display.entered = false;
 }
 
