@@ -110,9 +110,6 @@ static Pairs *target_attributes(AwsClient *client, const NotifyPlan *plan,
 }
 
 static bool check_target(AwsClient *client, const char *bucket, const Arn *target, GError **error) {
-    if (target == NULL) {
-        return fail(error, ERROR_UNSUPPORTED, "the server gives no ARN for the target");
-    }
     if (g_str_has_suffix(target->resource, ".fifo")) {
         return fail(error, ERROR_USAGE, "S3 cannot notify %s, which is FIFO", target->resource);
     }
@@ -137,6 +134,9 @@ static bool plan_target(Session *session, NotifyPlan *plan, const NotifySettings
     }
     rule->target = g_strdup(settings->queue ? pairs_get(attributes, "QueueArn") : plan->target);
     g_autoptr(Arn) target = rule->target ? arn_parse(rule->target) : NULL;
+    if (target == NULL) {
+        return fail(error, ERROR_UNSUPPORTED, "the server gives no ARN for the target");
+    }
     if (!check_target(client, plan->bucket, target, error)) {
         return false;
     }

@@ -67,6 +67,16 @@ char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error
     return text ? s3_bucket_name(text) : NULL;
 }
 
+bool object_step_open(Step *step, GCancellable *cancellable, GError **error) {
+    ObjectStep *state = step_state(step);
+    state->key_template = step_template(step, "key");
+    return step_bucket_open(step, &state->bucket, cancellable, error);
+}
+
+void object_step_close(Step *step) {
+    step_bucket_close(&((ObjectStep *)step_state(step))->bucket);
+}
+
 char *key_render(const Template *template, Message *message, GError **error) {
     Scope scope = message_scope(message);
     g_autofree char *key = template_render(template, &scope, error);

@@ -35,6 +35,16 @@ bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
 void step_bucket_close(StepBucket *bucket);
 char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error);
 
+/* The state, open() and close() of a step that names one object. */
+typedef struct {
+    StepBucket bucket;
+    char *key;
+    const Template *key_template;
+} ObjectStep;
+
+bool object_step_open(Step *step, GCancellable *cancellable, GError **error);
+void object_step_close(Step *step);
+
 /* Refuses an empty result, which would address the bucket itself. */
 char *key_render(const Template *template, Message *message, GError **error);
 /* A folder as the start of its keys: "in/2027/" for "/in/2027", and "" for the top or NULL. */

@@ -5,6 +5,10 @@
 #include "penstock/service/listing.h"
 #include "penstock/service/object_stream.h"
 
+enum {
+    MOST_TITLE_ROWS = 10
+};
+
 struct Manifest {
     Session *session;
     char *bucket;
@@ -30,7 +34,7 @@ Manifest *manifest_new(Session *session, const char *bucket, const char *folder,
                            .folder = g_strdup(folder),
                            .location = g_strdup(location + strspn(location, "/")),
                            .entries = g_ptr_array_new_with_free_func(free_entry),
-                           .by_path = g_hash_table_new(g_str_hash, g_str_equal)};
+                           .by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return manifest;
 }
 
@@ -91,14 +95,26 @@ typedef struct {
     const char *file;
     bool begun;
     size_t column;
+    guint first_entry;
 } Reading;
+
+/* macOS spells an accent in a file's name as two characters, and an editor as one. */
+static char *composed(const char *path) {
+    char *normal = g_str_is_ascii(path) ? NULL : g_utf8_normalize(path, -1, G_NORMALIZE_NFC);
+    return normal ? normal : g_strdup(path);
+}
+
+static ManifestEntry *find_entry(const Manifest *manifest, const char *path) {
+    g_autofree char *name = composed(path);
+    return g_hash_table_lookup(manifest->by_path, name);
+}
 
 static void add_entry(const Reading *reading, const char *cell, gint64 line, bool heading) {
     Manifest *manifest = reading->manifest;
     g_autofree char *url = g_strconcat("s3://", manifest->bucket, "/", NULL);
     g_autofree char *text = g_strstrip(g_strdup(cell ? cell : ""));
     const char *path = text + (g_str_has_prefix(text, url) ? strlen(url) : strspn(text, "/"));
-    if (*path == '\0' || g_hash_table_contains(manifest->by_path, path)) {
+    if (*path == '\0' || find_entry(manifest, path)) {
         return;
     }
     ManifestEntry *entry = g_new(ManifestEntry, 1);
@@ -108,7 +124,7 @@ static void add_entry(const Reading *reading, const char *cell, gint64 line, boo
                              .in_folder = g_strconcat(manifest->folder, path, NULL),
                              .heading = heading};
     g_ptr_array_add(manifest->entries, entry);
-    g_hash_table_insert(manifest->by_path, entry->path, entry);
+    g_hash_table_insert(manifest->by_path, composed(path), entry);
 }
 
 static bool choose_column(Reading *reading, const GPtrArray *columns, GError **error) {
@@ -122,6 +138,18 @@ static bool choose_column(Reading *reading, const GPtrArray *columns, GError **e
     }
     return fail(error, ERROR_INVALID,
                 "it has %u columns, and none is called path, key, file or name", columns->len);
+}
+
+/* In a file of one column, only its word tells the header from a title above it. */
+static void note_late_header(const Reading *reading, const char *cell) {
+    const GPtrArray *entries = reading->manifest->entries;
+    if (cell && entries->len - reading->first_entry <= MOST_TITLE_ROWS &&
+        g_regex_match_simple("^(file|object)?[ _]?(path|key|file|name)s?$", cell, G_REGEX_CASELESS,
+                             0)) {
+        for (guint i = reading->first_entry; i < entries->len; i++) {
+            ((ManifestEntry *)entries->pdata[i])->heading = true;
+        }
+    }
 }
 
 static bool read_row(const Record *record, void *data, GError **error) {
@@ -139,7 +167,9 @@ static bool read_row(const Record *record, void *data, GError **error) {
         add_entry(reading, columns->pdata[reading->column], 1, true);
     }
     g_autoptr(Json) row = json_parse(record->text, (gssize)record->size, error);
-    add_entry(reading, json_get_string(row, columns->pdata[reading->column]), record->line, false);
+    const char *cell = json_get_string(row, columns->pdata[reading->column]);
+    add_entry(reading, cell, record->line, false);
+    note_late_header(reading, cell);
     return row != NULL;
 }
 
@@ -148,7 +178,7 @@ static bool read_file(Manifest *manifest, const char *key, GCancellable *cancell
     S3Object object = {.bucket = manifest->bucket, .key = key};
     g_autoptr(Reader) reader =
         object_reader_new(manifest->session, &object, 0, 0, cancellable, error);
-    Reading reading = {.manifest = manifest, .file = key};
+    Reading reading = {.manifest = manifest, .file = key, .first_entry = manifest->entries->len};
     return (reader &&
             records_read(reader, &(ReadOptions){0}, read_row, &reading, cancellable, error)) ||
            fail_within(error, "the manifest s3://%s/%s", manifest->bucket, key);
@@ -191,7 +221,7 @@ bool manifest_names(Manifest *manifest, const char *key) {
     const char *spellings[] = {key, key + strlen(manifest->folder), with_bucket};
     bool named = false;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        ManifestEntry *entry = g_hash_table_lookup(manifest->by_path, spellings[i]);
+        ManifestEntry *entry = find_entry(manifest, spellings[i]);
         if (entry) {
             entry->found = named = true;
         }

@@ -2,21 +2,15 @@
 
 #include "penstock/base/text.h"
 
-typedef struct {
-    StepBucket bucket;
-    char *key;
-    const Template *key_template;
-} State;
-
 static const Field fields[] = {
-    BUCKET_FIELD(State, true),
+    BUCKET_FIELD(ObjectStep, true),
     {.name = "key",
      .label = "Key",
      .type = FIELD_TEMPLATE,
      .required = true,
-     .offset = offsetof(State, key),
+     .offset = offsetof(ObjectStep, key),
      .help = "The object to delete, with its folders. One that is missing is no error."},
-    CREATE_BUCKET_FIELD(State),
+    CREATE_BUCKET_FIELD(ObjectStep),
     {0},
 };
 
@@ -25,12 +19,6 @@ static const Permission permissions[] = {
     CREATE_BUCKET_PERMISSION,
     {0},
 };
-
-static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
-    State *state = step_state(step);
-    state->key_template = step_template(step, "key");
-    return step_bucket_open(step, &state->bucket, cancellable, error);
-}
 
 static bool delete_object(Step *step, const S3Object *object, GError **error) {
     if (step_reports_effects(step)) {
@@ -82,7 +70,7 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
 }
 
 static bool process(StepCall *call, Message *message, GError **error) {
-    const State *state = call_state(call);
+    const ObjectStep *state = call_state(call);
     g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
     g_autofree char *key = bucket ? key_render(state->key_template, message, error) : NULL;
     S3Object object = {.bucket = bucket, .key = key};
@@ -92,19 +80,15 @@ static bool process(StepCall *call, Message *message, GError **error) {
            step_emit(call, message, error);
 }
 
-static void close_bucket(Step *step) {
-    step_bucket_close(&((State *)step_state(step))->bucket);
-}
-
 const StepType s3_delete_step = {
     .name = "s3.delete",
     .summary = "Delete an object",
     .fields = fields,
     .permissions = permissions,
-    .state_size = sizeof(State),
+    .state_size = sizeof(ObjectStep),
     .connects = true,
     .removes = true,
-    .open = open_bucket,
+    .open = object_step_open,
     .process = process,
-    .close = close_bucket,
+    .close = object_step_close,
 };

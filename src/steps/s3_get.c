@@ -1,20 +1,14 @@
 #include "buckets.h"
 
-typedef struct {
-    StepBucket bucket;
-    char *key;
-    const Template *key_template;
-} State;
-
 static const Field fields[] = {
-    BUCKET_FIELD(State, true),
+    BUCKET_FIELD(ObjectStep, true),
     {.name = "key",
      .label = "Key",
      .type = FIELD_TEMPLATE,
      .required = true,
-     .offset = offsetof(State, key),
+     .offset = offsetof(ObjectStep, key),
      .help = "The object to read, with its folders. One that is missing is an error."},
-    CREATE_BUCKET_FIELD(State),
+    CREATE_BUCKET_FIELD(ObjectStep),
     {0},
 };
 
@@ -24,14 +18,8 @@ static const Permission permissions[] = {
     {0},
 };
 
-static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
-    State *state = step_state(step);
-    state->key_template = step_template(step, "key");
-    return step_bucket_open(step, &state->bucket, cancellable, error);
-}
-
 static bool fetch(Step *step, Message *message, GCancellable *cancellable, GError **error) {
-    const State *state = step_state(step);
+    const ObjectStep *state = step_state(step);
     g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
     g_autofree char *key = bucket ? key_render(state->key_template, message, error) : NULL;
     S3Object object = {.bucket = bucket, .key = key};
@@ -59,19 +47,15 @@ static PollResult poll_object(Step *step, Poll *poll, GError **error) {
     return POLL_ENDED;
 }
 
-static void close_bucket(Step *step) {
-    step_bucket_close(&((State *)step_state(step))->bucket);
-}
-
 const StepType s3_get_step = {
     .name = "s3.get",
     .summary = "Read one object",
     .fields = fields,
     .permissions = permissions,
-    .state_size = sizeof(State),
+    .state_size = sizeof(ObjectStep),
     .connects = true,
-    .open = open_bucket,
+    .open = object_step_open,
     .process = process,
-    .close = close_bucket,
+    .close = object_step_close,
     .source = &(const SourceType){.lanes = 1, .finite = true, .poll = poll_object},
 };

@@ -106,6 +106,32 @@ TEST(a_passing_fault_repeats_nothing_and_a_mebibyte_fits) {
     assert_string_equal(read_back("sizes", "%S "), "1 1048576 2 ");
 }
 
+TEST(a_broker_that_stops_confirming_fails_the_record_in_time) {
+    rd_kafka_mock_topic_create(cluster, "stuck", 1, 1);
+    for (int i = 0; i < 200; i++) {
+        rd_kafka_mock_push_request_errors(cluster, PRODUCE_REQUEST, 1,
+                                          RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS);
+    }
+    FlowResult result =
+        publish_lines("a\n", "'connection':'events','topic':'stuck','timeout':'2s'");
+    rd_kafka_mock_clear_request_errors(cluster, PRODUCE_REQUEST);
+    assert_tally(result, .received = 1, .failed = 1);
+    assert_contains(result.log, "no answer from Kafka");
+}
+
+TEST(publishing_goes_on_after_a_fatal_error) {
+    rd_kafka_mock_topic_create(cluster, "fatal", 1, 1);
+    rd_kafka_mock_push_request_errors(cluster, PRODUCE_REQUEST, 1,
+                                      RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER);
+    FlowResult result = run_flow_text(
+        json_text("{'version':1,'name':'fatal','source':{'type':'timer','every':'50ms'},'steps':[{'"
+                  "type':'kafka.publish','connection':'events','topic':'fatal'}]}"),
+        (RunOptions){.limit = 1});
+    assert_true(result.tally.failed > 0);
+    assert_int_equal(result.tally.delivered, 1);
+    assert_string_equal(read_back("fatal", "%o"), "0");
+}
+
 TEST(a_dead_broker_a_missing_topic_and_read_only_are_named) {
     const char *nowhere = format_text("127.0.0.1:%d", free_port());
     penstock_ok("connection", "add", "dead", "--kafka-brokers", nowhere);
@@ -129,6 +155,8 @@ int main(void) {
         cmocka_unit_test(a_message_stays_queued_unless_kafka_confirms_it),
         cmocka_unit_test(keys_are_placed_as_java_clients_place_them),
         cmocka_unit_test(a_passing_fault_repeats_nothing_and_a_mebibyte_fits),
+        cmocka_unit_test(a_broker_that_stops_confirming_fails_the_record_in_time),
+        cmocka_unit_test(publishing_goes_on_after_a_fatal_error),
         cmocka_unit_test(a_dead_broker_a_missing_topic_and_read_only_are_named),
     };
     return RUN_TESTS(tests, set_up, tear_down);

@@ -32,8 +32,7 @@ static const char *from_event_bridge(const char *object) {
 
 /* Runs one notification through s3.event and `then`, into the file "out". */
 static FlowResult handle(const char *notification, const char *fields, const char *then) {
-    g_autoptr(Message) input =
-        message_new(body_new_bytes(g_bytes_new(notification, strlen(notification))));
+    g_autoptr(Message) input = message_new(body_new_bytes(bytes_take_text(g_strdup(notification))));
     return run_flow_text(
         json_text("{'version':1,'name':'events','source':{'type':'sqs.poll','queue':'q'},'steps':[{"
                   "'type':'s3.event',%s},%s,{'type':'file.write','path':'%s'}]}",

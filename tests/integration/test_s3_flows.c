@@ -66,16 +66,19 @@ TEST(manifests_name_the_files_and_absent_ones_are_reported) {
          key++) {
         store("listed", *key, "x");
     }
-    const char *spellings[] = {"path\nin/a b.csv\nb.csv\n",
-                               "\xEF\xBB\xBF"
-                               "File\r\n\r\n\"a b.csv\"\r\ns3://listed/in/b.csv",
-                               "size;File Name\n1;a b.csv\n;\n2;listed/in/b.csv\n",
-                               "in/a b.csv\nin/b.csv\n"};
+    const char *spellings[] = {
+        "path\nin/a b.csv\nb.csv\n", "\uFEFFFile\r\n\r\n\"a b.csv\"\r\ns3://listed/in/b.csv",
+        "size;File Name\n1;a b.csv\n;\n2;listed/in/b.csv\n", "in/a b.csv\nin/b.csv\n",
+        "Files for Monday\n\nPath\na b.csv\nb.csv\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         store("listed", "lists/1.csv", spellings[i]);
         assert_string_equal(polled("'bucket':'listed','folder':'in','manifest':'lists/1.csv'"),
                             "in/a b.csv in/b.csv");
     }
+    store("listed", "mac/cafe\u0301", "x");
+    store("listed", "mac/list", "path\ncaf\u00E9\n");
+    assert_string_equal(polled("'bucket':'listed','folder':'mac','manifest':'list','delete':true"),
+                        "mac/cafe\u0301");
     store("listed", "lists/2.csv", "path\nc.csv\nlate.csv\n");
     const char *flow =
         json_text(FLOW(POLL("'bucket':'listed','folder':'in','manifest':'lists','delete':true"),
@@ -84,7 +87,7 @@ TEST(manifests_name_the_files_and_absent_ones_are_reported) {
     FlowResult result = run_flow_text(flow, (RunOptions){.drain = true});
     assert_false(result.clean);
     assert_contains(result.remarks, "lists/2.csv, line 3, names late.csv");
-    assert_string_equal(stored_keys("listed"), "in/d.csv lists/1.csv lists/2.csv");
+    assert_string_equal(stored_keys("listed"), "in/d.csv lists/1.csv lists/2.csv mac/list");
     store("listed", "in/late.csv", "x");
     assert_true(run_flow_text(flow, (RunOptions){.drain = true}).clean);
     assert_contains(drain_flow(FLOW(POLL("'bucket':'listed','manifest':'lsits'"), "")).error,
