@@ -63,6 +63,11 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
         return true;
     }
     const char *etag = collected_etag(message);
+    /* A whole file that a filter has turned away has nothing more to wait for. */
+    if (message_is_file(message) && strstr(step_path(call_step(call)), ".otherwise")) {
+        object->etag = etag;
+        return delete_object(call_step(call), object, error);
+    }
     g_autofree char *description =
         g_strjoin("/", object->bucket, etag ? etag : "", object->key, NULL);
     step_postpone(call, message, delete_described, description);

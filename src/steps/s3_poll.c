@@ -39,6 +39,7 @@ typedef struct {
     gint64 delay;
     gint64 max_objects;
     bool deletes;
+    bool delete_filtered;
 
     Selection *selection;
     Manifest *manifest;
@@ -100,6 +101,12 @@ static const Field fields[] = {
      .fallback = "false",
      .offset = offsetof(State, deletes),
      .help = "Delete a file once it is delivered. Otherwise it is remembered, and not sent again."},
+    {.name = "delete_filtered",
+     .label = "Delete rejected files",
+     .type = FIELD_BOOLEAN,
+     .fallback = "false",
+     .offset = offsetof(State, delete_filtered),
+     .help = "Delete a file that a filter rejects. Otherwise it stays in the bucket."},
     CREATE_BUCKET_FIELD(State),
     {0},
 };
@@ -108,6 +115,7 @@ static const Permission permissions[] = {
     {.action = "s3:ListBucket", .field = "bucket"},
     {.action = "s3:GetObject", .field = "bucket", .on_objects = true},
     {.action = "s3:DeleteObject", .field = "bucket", .on_objects = true, .when = "delete"},
+    {.action = "s3:DeleteObject", .field = "bucket", .on_objects = true, .when = "delete_filtered"},
     CREATE_BUCKET_PERMISSION,
     {0},
 };
@@ -129,7 +137,7 @@ static void check(Step *step) {
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
     if (!step_bucket_open(step, &state->bucket, cancellable, error) ||
-        (state->deletes && !step_is_rehearsal(step) &&
+        ((state->deletes || state->delete_filtered) && !step_is_rehearsal(step) &&
          !session_check_writable(step_session(step), error))) {
         return false;
     }
@@ -326,7 +334,7 @@ static void delete_item(void *data) {
     if (gone) {
         remember(item, NULL);
     } else {
-        step_remark(item->step, true, "%s was delivered but not deleted: %s", item->key,
+        step_remark(item->step, true, "%s was handled but not deleted: %s", item->key,
                     error->message);
     }
     put_down(item, !gone, G_MAXINT64);
@@ -336,11 +344,13 @@ static void settle(Step *step, void *handle, const Settlement *settlement) {
     State *state = step_state(step);
     Item *item = handle;
     bool delivered = settlement->safe_to_remove || settlement->outcome == OUTCOME_DELIVERED;
-    if (delivered && state->deletes && step_reports_effects(step)) {
+    bool goes = delivered ? state->deletes
+                          : settlement->outcome == OUTCOME_FILTERED && state->delete_filtered;
+    if (goes && step_reports_effects(step)) {
         g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", item->key, NULL);
         step_report_effect(step, "delete", url, json_new_object());
     }
-    if (settlement->safe_to_remove && state->deletes) {
+    if (goes && !step_is_rehearsal(step)) {
         workers_run(state->deleters, delete_item, item);
     } else if (settlement->safe_to_remove) {
         put_down(item, !remember(item, NULL), G_MAXINT64);

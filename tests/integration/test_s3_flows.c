@@ -145,6 +145,25 @@ TEST(a_rejected_file_stays_and_a_rehearsal_changes_nothing) {
     assert_string_equal(stored_text("made", "yes"), "2");
 }
 
+TEST(a_rejected_file_goes_when_that_is_asked_for) {
+    store_bucket("dropped");
+    const char *ways[][2] = {
+        {",'delete_filtered':true", ""},
+        {"", ",'otherwise':[{'type':'s3.delete','bucket':'dropped','key':'${s3ObjectKey}'}]"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        store("dropped", "no", "1");
+        store("dropped", "yes", "2");
+        const char *flow = json_text(
+            FLOW(POLL("'bucket':'dropped'%s"), "{'type':'filter','where':'fileName == `yes`'%s}"),
+            ways[i][0], ways[i][1]);
+        assert_contains(run_flow_text(flow, (RunOptions){.rehearsal = true}).effects,
+                        "delete s3://dropped/no");
+        assert_string_equal(stored_keys("dropped"), "no yes");
+        assert_true(run_flow_text(flow, (RunOptions){.drain = true}).clean);
+        assert_string_equal(stored_keys("dropped"), "yes");
+    }
+}
+
 static void replace_on_put(const MockRequest *request, MockReply *reply, G_GNUC_UNUSED void *data) {
     if (text_equal(request->operation, "PutObject")) {
         g_autoptr(GBytes) body = g_bytes_new_static("new", 3);
@@ -320,6 +339,7 @@ int main(void) {
         ON_EACH_SERVER(what_was_delivered_is_remembered_for_each_destination),
         ON_EACH_SERVER(a_failed_file_stays_and_resumes_after_its_confirmed_rows),
         ON_EACH_SERVER(a_rejected_file_stays_and_a_rehearsal_changes_nothing),
+        ON_EACH_SERVER(a_rejected_file_goes_when_that_is_asked_for),
         ON_EACH_SERVER(an_object_replaced_meanwhile_is_not_deleted),
         ON_EACH_SERVER(other_content_is_replaced_only_with_overwrite),
         ON_EACH_SERVER(two_outputs_never_share_a_key),
