@@ -316,14 +316,17 @@ static void put_down(Item *item, bool stays, gint64 due) {
 static bool remember(const Item *item, const Progress *progress) {
     const State *state = step_state(item->step);
     g_autoptr(GError) error = NULL;
-    /* Of a deleted object only a manifest, which goes on naming it, needs a trace. */
-    bool forget = progress == NULL && state->deletes && state->manifest == NULL;
-    if (forget ? ledger_forget(state->ledger, item->key, &error)
-               : ledger_record(state->ledger, item->key, item->etag, progress, &error)) {
+    if (ledger_record(state->ledger, item->key, item->etag, progress, &error)) {
         return true;
     }
     step_remark(item->step, true, "%s will be sent again: %s", item->key, error->message);
     return false;
+}
+
+/* The same file may be uploaded again. Only a manifest, which goes on naming it, needs a trace. */
+static bool forget(const State *state, const Item *item, GError **error) {
+    return state->manifest ? ledger_record(state->ledger, item->key, "deleted", NULL, error)
+                           : ledger_forget(state->ledger, item->key, error);
 }
 
 static void delete_item(void *data) {
@@ -331,9 +334,9 @@ static void delete_item(void *data) {
     S3Object object = object_of(step_state(item->step), item);
     g_autoptr(GError) error = NULL;
     bool gone = delete_unless_replaced(item->step, &object, &error);
-    if (gone) {
-        remember(item, NULL);
-    } else {
+    if (gone && !forget(step_state(item->step), item, &error)) {
+        step_warn(item->step, "%s", error->message);
+    } else if (!gone) {
         step_remark(item->step, true, "%s was handled but not deleted: %s", item->key,
                     error->message);
     }
