@@ -37,6 +37,27 @@ static void view_the_message(Terminal *terminal) {
     terminal_wait_for(terminal, "s3://prod-uploads/in/bad order.csv");
 }
 
+static void copy_its_object(Terminal *terminal) {
+    terminal_keys(terminal, "o");
+    terminal_wait_for(terminal, "▸ bad order.csv");
+    terminal_keys(terminal, "Tab C");
+    terminal_wait_for(terminal, "staging");
+    terminal_type(terminal, "staging");
+    terminal_keys(terminal, "Enter");
+    terminal_wait_for(terminal, "staging-uploads");
+    terminal_keys(terminal, "o");
+    terminal_paste(terminal, "s3://staging-uploads/in/");
+    terminal_keys(terminal, "Enter");
+    terminal_wait_gone(terminal, "Go to");
+    terminal_wait_for(terminal, "s3://staging-uploads/in/");
+    terminal_keys(terminal, "Tab c");
+    terminal_wait_for(terminal, "Copy 1 file");
+    terminal_keys(terminal, "Enter");
+    terminal_wait_for(terminal, "Copied 1 file");
+    terminal_keys(terminal, "Esc");
+    terminal_wait_for(terminal, "Message 1 of 1");
+}
+
 TEST(a_message_is_saved_edited_and_sent_to_staging) {
     use_no_keyring();
     const Server *staging = use_moto();
@@ -66,6 +87,8 @@ TEST(a_message_is_saved_edited_and_sent_to_staging) {
     terminal_wait_for(terminal, "Saved to");
     assert_contains(file_content(scratch_path("poison.jsonl")), "\"BinaryValue\":\"AAH/\"");
 
+    copy_its_object(terminal);
+
     terminal_keys(terminal, "E");
     terminal_wait_for(terminal, "To queue");
     terminal_keys(terminal, "Ctrl-S");
@@ -76,6 +99,9 @@ TEST(a_message_is_saved_edited_and_sent_to_staging) {
     terminal_wait_for(terminal, "Sent to uploads on staging");
     terminal_quit(terminal);
 
+    assert_string_equal(
+        penstock_ok("-c", "staging", "s3", "cat", "s3://staging-uploads/in/bad order.csv").out,
+        "id\nbad\n");
     g_autoptr(GString) edited = g_string_new(event);
     g_string_replace(edited, "prod-uploads", "staging-uploads", 1);
     g_autoptr(GPtrArray) arrived = empty_queue(staging, copy);
