@@ -2,7 +2,9 @@
 #include "../support/flows.h"
 #include "../support/queue_contents.h"
 #include "../support/sandbox.h"
+#include "../support/shelf.h"
 
+#include "penstock/aws/sns.h"
 #include "penstock/steps/assemble.h"
 #include "penstock/steps/mapping.h"
 #include "penstock/steps/registry.h"
@@ -54,11 +56,61 @@ static Session *open_session(void) {
     return session;
 }
 
-static void put(const char *bucket, const char *key, const char *content) {
-    g_autoptr(GBytes) body = g_bytes_new(content, strlen(content));
-    s3_create_bucket(use_sandbox()->client, bucket, NULL, NULL);
-    MUST(keep_text(s3_put(use_sandbox()->client, &(S3Object){.bucket = bucket, .key = key}, body,
-                          NULL, NULL, &must)));
+TEST(rejected_objects_are_deleted_when_that_is_chosen) {
+    Shelf shelf = shelf_new(use_sandbox());
+    shelf_put(shelf, "keep.json", "{\"a\":1}");
+    shelf_put(shelf, "drop.json", "{}");
+    g_autoptr(Json) flow = parse(format_text("{'source':{'type':'s3.poll','bucket':'%s'},'steps':["
+                                             "{'type':'filter','where':'$.a'},{'type':'log'}]}",
+                                             shelf.bucket));
+    assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_OBJECTS);
+    assemble_delete_rejected(flow);
+    assert_int_equal(assemble_rejects(flow, "steps[0]"), REJECTS_NOTHING_KEPT);
+    assert_true(run_flow_text(keep_text(json_print(flow)), (RunOptions){.drain = true}).clean);
+    assert_string_equal(shelf_keys(shelf), "keep.json");
+}
+
+/* Gives the variables these names and values, and drains the source. */
+static FlowResult run_template(const char *name, const char *const *variables) {
+    g_autoptr(Json) document = assemble_from_template(name, NULL);
+    for (; *variables; variables += 2) {
+        json_set(json_get(document, "variables"), variables[0], json_new_string(variables[1]));
+    }
+    FlowResult result =
+        run_flow_text(keep_text(json_print(document)), (RunOptions){.drain = true, .limit = 1});
+    assert_string_equal(result.log, "");
+    return result;
+}
+
+TEST(the_templates_do_what_they_say) {
+    const Server *server = use_sandbox();
+    const char *in = make_queue(server, "in", NULL);
+    const char *out = make_queue(server, "out", NULL);
+    Shelf from = shelf_new(server);
+    Shelf to = shelf_new(server);
+    shelf_put(from, "a.csv", "n\n1\n");
+
+    run_template("convert-files", ARGUMENTS("from", from.bucket, "to", to.bucket));
+    assert_contains(shelf_keys(to), ".json.gz");
+
+    fill_queue(server, in, ARGUMENTS("request"));
+    run_template("receive-then-delete", ARGUMENTS("from", "in", "to", "out"));
+    assert_string_equal(take_bodies(server, out), "request");
+    assert_int_equal(queue_depth(server, in), 0);
+
+    fill_queue(server, in,
+               ARGUMENTS(json_text(
+                   "{'Records':[{'eventSource':'aws:s3','eventName':"
+                   "'ObjectCreated:Put','s3':{'bucket':{'name':'%s'},'object':{'key':'a.csv'}}}]}",
+                   from.bucket)));
+    run_template("uploads-to-queue", ARGUMENTS("notifications", "in", "destination", "out"));
+    assert_string_equal(take_bodies(server, out), "1 n");
+
+    MUST(keep_text(sns_create_topic(server->client, "news", NULL, NULL, &must)));
+    fill_queue(server, in, ARGUMENTS("{\"id\":\"A\",\"amount\":120}"));
+    FlowResult published =
+        run_template("queue-to-topic", ARGUMENTS("from", "in", "to", "news", "others", "out"));
+    assert_int_equal(published.tally.delivered, 1);
 }
 
 TEST(a_live_sample_is_released_and_the_rest_are_untouched) {
@@ -92,11 +144,12 @@ TEST(an_empty_source_says_so) {
 
 TEST(a_flow_from_an_object_decodes_it_and_samples_its_rows) {
     g_autoptr(Session) session = open_session();
-    put("feeds", "in/stock.csv", "sku;count\nA;1\nB;20\n");
-    put("feeds", "in/z.csv", "sku;count\nZ;99\n");
-    g_autoptr(Json) document = assemble_from_object(session, "feeds", "in/stock.csv");
+    Shelf shelf = shelf_new(use_sandbox());
+    shelf_put(shelf, "in/stock.csv", "sku;count\nA;1\nB;20\n");
+    shelf_put(shelf, "in/z.csv", "sku;count\nZ;99\n");
+    g_autoptr(Json) document = assemble_from_object(session, shelf.bucket, "in/stock.csv");
     g_autoptr(Preview) preview = preview_object(
-        session, &(S3Object){.bucket = "feeds", .key = "in/stock.csv"}, NULL, NULL, NULL);
+        session, &(S3Object){.bucket = shelf.bucket, .key = "in/stock.csv"}, NULL, NULL, NULL);
     assemble_add_decode(document, preview);
     assert_string_equal(json_get_string(place_get(document, "steps[0]"), "delimiter"), "semicolon");
     place_insert(document, "steps[1]", parse("{'type':'filter','where':'$.count > 5'}"));
@@ -194,6 +247,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_steps_that_can_work_there_fit),
         cmocka_unit_test(every_template_is_a_sound_flow_with_a_destination),
+        cmocka_unit_test(rejected_objects_are_deleted_when_that_is_chosen),
+        cmocka_unit_test(the_templates_do_what_they_say),
         cmocka_unit_test(a_live_sample_is_released_and_the_rest_are_untouched),
         cmocka_unit_test(an_empty_source_says_so),
         cmocka_unit_test(a_flow_from_an_object_decodes_it_and_samples_its_rows),
