@@ -230,12 +230,11 @@ static bool end_slot(const Slot *slot, const Message *file, bool whole) {
 }
 
 static bool end_collection(Collection *collection, Message *file, bool read_whole) {
-    Ticket *ticket = file->travel.ticket;
     file->travel.collection = NULL;
     bool may_go_on = true;
     for (Slot *slot = NULL; (slot = g_queue_pop_head(&collection->slots)); g_free(slot)) {
         /* A retry writes the output again, which must not find a partial one in its way. */
-        bool whole = read_whole && ticket_wait_for_sends(ticket);
+        bool whole = read_whole && ticket_wait_for_sends(&file->travel);
         may_go_on &= slot->content == NULL || end_slot(slot, file, whole);
     }
     return may_go_on;
@@ -308,7 +307,7 @@ static bool must_stop(const Step *step, const Message *message) {
     if (ticket->given_up || g_cancellable_is_cancelled(step->run->abandon)) {
         return true;
     }
-    return step->type->removes && !ticket_wait_for_sends(ticket);
+    return step->type->removes && !ticket_wait_for_sends(&message->travel);
 }
 
 /* False when the item has been given up, which its ticket then knows. */

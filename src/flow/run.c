@@ -26,6 +26,7 @@ Run *run_new(Flow *flow, const RunOptions *options) {
     run->abandon = g_cancellable_new();
     run->groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    run->blocked_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     run->receipt = (Receipt){.flow = g_strdup(flow_name(flow)),
                              .rehearsal = run->options.rehearsal,
                              .remarks = g_ptr_array_new_with_free_func(g_free)};
@@ -46,6 +47,7 @@ void run_free(Run *run) {
     session_unref(run->options.session);
     g_hash_table_unref(run->sessions);
     g_hash_table_unref(run->groups);
+    g_hash_table_unref(run->blocked_groups);
     g_object_unref(run->stop);
     g_object_unref(run->abandon);
     g_ptr_array_unref(run->receipt.remarks);

@@ -24,8 +24,9 @@ struct Run {
     GCond changed; /* pollers wait on this for room */
     GCond idle;    /* run_execute() waits on this for a stall or the end */
     Receipt receipt;
-    GError *error;      /* what ended the run */
-    GHashTable *groups; /* a group at work -> GQueue of the tickets that wait in it */
+    GError *error;              /* what ended the run */
+    GHashTable *groups;         /* a group at work -> GQueue of the tickets that wait in it */
+    GHashTable *blocked_groups; /* in a bounded run, those that a failure has ended */
     int unsettled;
     gint64 unsettled_bytes;
     int queued;  /* items that wait for a lane */
@@ -63,7 +64,8 @@ struct Ticket {
 
     GMutex lock; /* for all below */
     GCond confirmed;
-    int unconfirmed; /* sends, which a step that removes something waits for */
+    int unconfirmed;          /* sends, which a step that removes something waits for */
+    int unconfirmed_on_error; /* those of them that on_error's steps made */
     GError *error;
     GArray *failed_records;
     gint64 first_failed;
@@ -81,7 +83,7 @@ void ticket_fail(Ticket *ticket, RecordRange records, GError *cause, bool give_u
 /* Counts a record, and says whether an earlier run has delivered it. */
 bool ticket_skips_record(Ticket *ticket, gint64 record);
 /* False when something of the item has failed. */
-bool ticket_wait_for_sends(Ticket *ticket);
+bool ticket_wait_for_sends(const Travel *travel);
 
 /* lane.c */
 void lane_run(Ticket *ticket, Step *from);

@@ -102,6 +102,7 @@ static void admit(Run *run, Ticket *ticket) {
     }
     if (ticket->group) {
         g_hash_table_insert(run->groups, g_strdup(ticket->group), g_queue_new());
+        ticket->given_up = g_hash_table_contains(run->blocked_groups, ticket->group);
     }
     start(run, ticket);
 }
@@ -109,6 +110,10 @@ static void admit(Run *run, Ticket *ticket) {
 /* The next of a group starts only now, so a failure can still hold it back. */
 static void advance_group(Run *run, const Ticket *ticket, bool blocked) {
     run->grouped_settled++;
+    /* A bounded run sees the failed item only once, so whatever comes later must stay behind it. */
+    if (blocked && step_is_bounded(run->flow->source)) {
+        g_hash_table_add(run->blocked_groups, g_strdup(ticket->group));
+    }
     Ticket *next = g_queue_pop_head(g_hash_table_lookup(run->groups, ticket->group));
     if (next == NULL) {
         g_hash_table_remove(run->groups, ticket->group);

@@ -184,6 +184,10 @@ void step_warn(Step *step, const char *format, ...) {
     va_end(arguments);
 }
 
+void step_end_run(Step *step, GError *cause) {
+    run_abort(step->run, cause);
+}
+
 void step_remark(Step *step, bool unfinished, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -107,9 +107,11 @@ bool ticket_skips_record(Ticket *ticket, gint64 record) {
     return true;
 }
 
-bool ticket_wait_for_sends(Ticket *ticket) {
+bool ticket_wait_for_sends(const Travel *travel) {
+    Ticket *ticket = travel->ticket;
     HOLD_LOCK(&ticket->lock);
-    while (ticket->unconfirmed > 0) {
+    /* A destination's thread cannot wait for the sends that it has yet to settle itself. */
+    while ((travel->settling ? ticket->unconfirmed_on_error : ticket->unconfirmed) > 0) {
         g_cond_wait(&ticket->confirmed, &ticket->lock);
     }
     return ticket->error == NULL;
@@ -159,13 +161,21 @@ static void perform_last_acts(Ticket *ticket) {
     }
 }
 
-static void pending_finish(Pending *pending) {
+static void count_unconfirmed(const Pending *pending, int change) {
     Ticket *ticket = pending->ticket;
     if (!pending->step->type->gathers) {
         HOLD_LOCK(&ticket->lock);
-        ticket->unconfirmed--;
-        g_cond_signal(&ticket->confirmed);
+        ticket->unconfirmed += change;
+        ticket->unconfirmed_on_error += pending->step->handles_errors ? change : 0;
+        if (change < 0) {
+            g_cond_broadcast(&ticket->confirmed);
+        }
     }
+}
+
+static void pending_finish(Pending *pending) {
+    Ticket *ticket = pending->ticket;
+    count_unconfirmed(pending, -1);
     message_free(pending->message);
     g_free(pending);
     ticket_release(ticket);
@@ -214,10 +224,7 @@ Pending *step_defer(StepCall *call, const Message *message) {
                          {message->travel.record, message->travel.record},
                          routed ? message_copy(message) : NULL};
     ticket->holds++;
-    if (!step->type->gathers) {
-        HOLD_LOCK(&ticket->lock);
-        ticket->unconfirmed++;
-    }
+    count_unconfirmed(pending, 1);
     return pending;
 }
 
@@ -238,6 +245,10 @@ bool pending_follows_failure(const Pending *pending) {
     return first_failed > 0 && first_failed <= pending->records.first;
 }
 
+bool message_holds_up_group(const Message *message) {
+    return message->travel.ticket->group != NULL;
+}
+
 char *step_message_key(const StepCall *call, const Message *message) {
     const Step *step = call_step(call);
     g_autofree char *position = message_position(message);
@@ -252,6 +263,7 @@ void pending_settle(Pending *pending, GError *error) {
     if (error && pending->message) {
         pending->message->travel = (Travel){.ticket = ticket,
                                             .cancellable = ticket->run->abandon,
+                                            .settling = true,
                                             .record = pending->records.first};
     }
     if (error) {

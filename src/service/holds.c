@@ -10,6 +10,10 @@ enum {
     SHORTEST_VISIBILITY_SECONDS = 2,
     LINGER_MS = 10,
     CALLS_AT_ONCE = 64,
+    /* Each of these would come again after a crash. Three rounds of calls keep the senders busy. */
+    MOST_OUTSTANDING_DELETES = 3 * CALLS_AT_ONCE * AWS_BATCH_ENTRIES,
+    GRACE_US = 2 * G_USEC_PER_SEC,
+    CANCEL_CHECK_US = 100 * 1000,
 };
 
 /* Also the batcher's keys, so none is 0. */
@@ -37,12 +41,15 @@ struct Holds {
     void *data;
     Batcher *batcher;
     GThread *renewer;
+    GCancellable *abandon;
+    GCancellable *cut_off; /* ends the calls */
 
     GMutex lock;
     GCond wake_renewer;
     GCond calls_ended;
     GHashTable *by_id;
     int in_calls;
+    int deletes;
     bool closing;
 };
 
@@ -81,7 +88,7 @@ static void collect_errors(EntryResult *results, const GError *whole, size_t cou
 }
 
 void holds_delete_handles(Session *session, const char *queue_url, const char *const *handles,
-                          size_t count, GError **errors) {
+                          size_t count, GCancellable *cancellable, GError **errors) {
     for (int try = 1; try <= DELETE_TRIES; try++) {
         const char *left[AWS_BATCH_ENTRIES];
         size_t places[AWS_BATCH_ENTRIES];
@@ -95,11 +102,11 @@ void holds_delete_handles(Session *session, const char *queue_url, const char *c
         if (remaining == 0) {
             return;
         }
-        sleep_unless_cancelled(try == 1 ? 0 : DELETE_PAUSE_MS, NULL, NULL);
+        sleep_unless_cancelled(try == 1 ? 0 : DELETE_PAUSE_MS, cancellable, NULL);
         EntryResult results[AWS_BATCH_ENTRIES] = {0};
         GError *fresh[AWS_BATCH_ENTRIES];
         g_autoptr(GError) whole = NULL;
-        sqs_delete_batch(session_client(session), queue_url, left, remaining, results, NULL,
+        sqs_delete_batch(session_client(session), queue_url, left, remaining, results, cancellable,
                          &whole);
         collect_errors(results, whole, remaining, fresh);
         for (size_t i = 0; i < remaining; i++) {
@@ -114,7 +121,7 @@ static void change_visibility(Holds *holds, const char *const *handles, size_t c
     EntryResult results[AWS_BATCH_ENTRIES] = {0};
     g_autoptr(GError) whole = NULL;
     sqs_change_visibility_batch(session_client(holds->session), holds->url, handles, count, seconds,
-                                results, NULL, &whole);
+                                results, holds->cut_off, &whole);
     collect_errors(results, whole, count, errors);
 }
 
@@ -130,13 +137,14 @@ static bool conclude(Holds *holds, Hold *hold, Intent done, const char *handle, 
         return false;
     }
     if (done != KEEP) {
+        holds->deletes -= done == DELETE;
         g_hash_table_remove(holds->by_id, hold->id);
         return error && done == DELETE;
     }
     if (error == NULL) {
         hold->renew_at = began + half_life(holds);
     }
-    hold->lost = error && !error_may_pass(error) && !superseded;
+    hold->lost = error && !error_may_pass(error) && !error_is_cancelled(error) && !superseded;
     return hold->lost;
 }
 
@@ -156,7 +164,7 @@ static void call_for(void *key, void **entries, size_t count, void *data) {
     GError *errors[AWS_BATCH_ENTRIES] = {0};
     if (intent == DELETE) {
         holds_delete_handles(holds->session, holds->url, (const char *const *)handles, count,
-                             errors);
+                             holds->cut_off, errors);
     } else {
         change_visibility(holds, (const char *const *)handles, count,
                           intent == KEEP ? holds->visibility : 0, errors);
@@ -205,6 +213,7 @@ Holds *holds_new(Session *session, const char *queue_url, int visibility_seconds
     holds->visibility = visibility_seconds;
     holds->on_trouble = on_trouble;
     holds->data = data;
+    holds->cut_off = g_cancellable_new();
     holds->by_id = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, hold_free);
     holds->batcher = batcher_new(&(BatcherSettings){.max_entries = AWS_BATCH_ENTRIES,
                                                     .linger_ms = LINGER_MS,
@@ -215,15 +224,22 @@ Holds *holds_new(Session *session, const char *queue_url, int visibility_seconds
     return holds;
 }
 
+void holds_end_with(Holds *holds, GCancellable *abandon) {
+    g_set_object(&holds->abandon, abandon);
+}
+
 bool holds_add(Holds *holds, const SqsMessage *message) {
     HOLD_LOCK(&holds->lock);
     Hold *hold = g_hash_table_lookup(holds->by_id, message->id);
-    bool fresh = hold == NULL;
-    if (fresh) {
+    /* One that is back before its release has been answered is a new arrival all the same. Were it
+     * skipped, the next of its FIFO group would overtake it. */
+    bool fresh = hold == NULL || hold->intent == RELEASE || hold->intent == FORGET;
+    if (hold == NULL) {
         hold = g_new(Hold, 1);
-        *hold = (Hold){.id = g_strdup(message->id), .intent = KEEP};
+        *hold = (Hold){.id = g_strdup(message->id)};
         g_hash_table_insert(holds->by_id, hold->id, hold);
     }
+    hold->intent = fresh ? KEEP : hold->intent;
     g_free(hold->handle);
     hold->handle = g_strdup(message->receipt_handle);
     hold->renew_at = g_get_monotonic_time() + half_life(holds);
@@ -237,6 +253,7 @@ bool holds_add(Holds *holds, const SqsMessage *message) {
 static void let_go(Holds *holds, Hold *hold, Intent intent) {
     if (hold && hold->intent == KEEP) {
         hold->intent = intent;
+        holds->deletes += intent == DELETE;
         if (!hold->in_call) {
             act(holds, hold);
         }
@@ -263,8 +280,23 @@ void holds_forget(Holds *holds, const char *id) {
 void holds_wait(Holds *holds) {
     batcher_flush(holds->batcher);
     HOLD_LOCK(&holds->lock);
+    gint64 last_wanted = g_get_monotonic_time();
     while (holds->in_calls > 0) {
-        g_cond_wait(&holds->calls_ended, &holds->lock);
+        gint64 now = g_get_monotonic_time();
+        if (!g_cancellable_is_cancelled(holds->abandon)) {
+            last_wanted = now;
+        } else if (now > last_wanted + GRACE_US) {
+            g_cancellable_cancel(holds->cut_off);
+        }
+        g_cond_wait_until(&holds->calls_ended, &holds->lock, now + CANCEL_CHECK_US);
+    }
+}
+
+void holds_wait_for_room(Holds *holds, GCancellable *stop) {
+    HOLD_LOCK(&holds->lock);
+    while (holds->deletes > MOST_OUTSTANDING_DELETES && !g_cancellable_is_cancelled(stop)) {
+        g_cond_wait_until(&holds->calls_ended, &holds->lock,
+                          g_get_monotonic_time() + CANCEL_CHECK_US);
     }
 }
 
@@ -281,7 +313,10 @@ void holds_free(Holds *holds) {
     }
     g_mutex_unlock(&holds->lock);
     g_thread_join(holds->renewer);
+    holds_wait(holds);
     batcher_free(holds->batcher);
+    g_clear_object(&holds->abandon);
+    g_object_unref(holds->cut_off);
     g_hash_table_unref(holds->by_id);
     session_unref(holds->session);
     g_free(holds->url);

@@ -11,7 +11,9 @@
 void process_start(void) {
     /* Only the character set follows the locale: numbers and dates go on the wire. */
     setlocale(LC_CTYPE, "");
+    /* A write that cannot be made is an error to report and tidy up after. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     /* Hundreds of connections in flight need more than the usual 1,024 descriptors. */
     struct rlimit limit;

@@ -7,6 +7,7 @@
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -151,6 +152,19 @@ static GHashTable *take_batch(State *state) {
     return batch;
 }
 
+static bool append(Step *step, const char *path, Reader *content, GCancellable *cancellable,
+                   GError **error) {
+    const State *state = step_state(step);
+    if (appender_add(state->appender, path, content, cancellable, error)) {
+        return true;
+    }
+    /* A pipe's reader does not come back, and each further try would count as a receive. */
+    if (g_str_has_suffix((*error)->message, g_strerror(EPIPE))) {
+        step_end_run(step, g_error_copy(*error));
+    }
+    return false;
+}
+
 static void write_batch(Step *step) {
     State *state = step_state(step);
     g_mutex_lock(&state->write_lock);
@@ -162,7 +176,7 @@ static void write_batch(Step *step) {
         Lines *lines = value;
         g_autoptr(GBytes) bytes = g_bytes_new_static(lines->text->str, lines->text->len);
         g_autoptr(Reader) reader = reader_new_bytes(bytes);
-        appender_add(state->appender, lines->path, reader, step_cancellable(step), &lines->error);
+        append(step, lines->path, reader, step_cancellable(step), &lines->error);
     }
     g_mutex_unlock(&state->write_lock);
 }
@@ -212,14 +226,13 @@ static void add_to_batch(StepCall *call, const Message *message, const char *pat
         alarm_set(state->alarm, BATCH_AGE_MS);
     }
     state->batch_size += g_bytes_get_size(line) + 1;
-    if (state->batch_size >= BATCH_SIZE) {
+    if (state->batch_size >= BATCH_SIZE || message_holds_up_group(message)) {
         alarm_set(state->alarm, 0);
     }
 }
 
 /* Writes the line, or without one the whole body. */
 static bool write_now(StepCall *call, Body *body, const char *path, GBytes *line, GError **error) {
-    State *state = call_state(call);
     g_autoptr(GBytes) ended = NULL;
     if (line) {
         GString *text = g_string_new(NULL);
@@ -232,7 +245,7 @@ static bool write_now(StepCall *call, Body *body, const char *path, GBytes *line
         return false;
     }
     write_batch(call_step(call));
-    return appender_add(state->appender, path, reader, call_cancellable(call), error);
+    return append(call_step(call), path, reader, call_cancellable(call), error);
 }
 
 /* Leaves `line` NULL for a file that must keep its exact bytes. */

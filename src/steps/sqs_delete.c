@@ -41,7 +41,7 @@ static bool open_queue(Step *step, GCancellable *cancellable, GError **error) {
 static bool delete_handle(Step *step, const char *handle, GError **error) {
     GError *cause = NULL;
     holds_delete_handles(step_session(step), ((Deleter *)step_state(step))->url, &handle, 1,
-                         &cause);
+                         step_cancellable(step), &cause);
     if (cause) {
         g_propagate_error(error, cause);
     }

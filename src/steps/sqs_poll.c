@@ -31,6 +31,7 @@ typedef struct {
     Holds *holds;
     atomic_int polling;
     atomic_int empty_in_a_row;
+    atomic_int under_way;
     atomic_bool ran_dry;
     _Atomic gint64 kept;
     _Atomic gint64 undeleted;
@@ -161,10 +162,14 @@ static bool check_never_blocks(Step *step, GError **error) {
 
 static void note_trouble(HoldTrouble trouble, const char *id, const GError *cause, void *step) {
     Poller *poller = step_state(step);
-    if (trouble == HOLD_UNDELETED) {
-        poller->undeleted++;
+    poller->undeleted += trouble == HOLD_UNDELETED;
+    if (trouble == HOLD_UNDELETED && error_is(cause, ERROR_DENIED)) {
+        GError *reason = g_error_copy(cause);
+        fail_within(&reason, "stopped, since each message would be delivered again and again");
+        step_end_run(step, reason);
+    } else if (trouble == HOLD_UNDELETED && !error_is_cancelled(cause)) {
         step_warn(step, "could not delete %s, so it will come again: %s", id, cause->message);
-    } else if (!flow_has(step, &sqs_delete_step)) {
+    } else if (trouble == HOLD_LOST && !flow_has(step, &sqs_delete_step)) {
         step_warn(step, "lost the hold on %s, so it may come again: %s", id, cause->message);
     }
 }
@@ -186,6 +191,7 @@ static bool open_queue(Step *step, GCancellable *cancellable, GError **error) {
         poller->visibility_ms == FIELD_UNSET ? own : (poller->visibility_ms + 999) / 1000);
     poller->holds =
         holds_new(step_session(step), poller->url, poller->visibility, note_trouble, step);
+    holds_end_with(poller->holds, step_cancellable(step));
     poller->blocked_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return true;
 }
@@ -205,6 +211,14 @@ static PollResult judge_emptiness(Step *step, bool last_poller) {
     if (!step_is_bounded(step) || !last_poller) {
         return POLL_EMPTY;
     }
+    /* A FIFO group yields nothing while part of it is at work or not yet deleted. The engine knows
+     * the groups of an ordered run, and polls again when one has moved on. */
+    if (sqs_is_fifo(poller->url)) {
+        if (poller->under_way > 0) {
+            return poller->ordered ? POLL_EMPTY : POLL_MORE;
+        }
+        holds_wait(poller->holds);
+    }
     g_autoptr(Pairs) counts = read_counts(step);
     bool doubted = pairs_get_integer(counts, "ApproximateNumberOfMessages", 1) > 0;
     poller->ran_dry = !doubted || ++poller->empty_in_a_row >= MOST_DOUBTED_POLLS;
@@ -215,6 +229,10 @@ static PollResult poll_queue(Step *step, Poll *poll, GError **error) {
     Poller *poller = step_state(step);
     if (!strstr(poller->url, "://")) {
         return POLL_ENDED; /* a rehearsal has only said that it would create the queue */
+    }
+    holds_wait_for_room(poller->holds, poll_cancellable(poll));
+    if (g_cancellable_set_error_if_cancelled(poll_cancellable(poll), error)) {
+        return POLL_FAILED;
     }
     gint64 most =
         poller->max_messages > 0 ? MIN(poller->max_messages, AWS_BATCH_ENTRIES) : AWS_BATCH_ENTRIES;
@@ -250,6 +268,7 @@ static PollResult poll_queue(Step *step, Poll *poll, GError **error) {
     if (added == 0) {
         return judge_emptiness(step, last_poller);
     }
+    poller->under_way += added;
     poller->empty_in_a_row = 0;
     poller->ran_dry = false;
     return added == request.max_messages ? POLL_BUSY : POLL_MORE;
@@ -292,6 +311,7 @@ static void settle_message(Step *step, void *handle, const Settlement *settlemen
     } else {
         holds_forget(poller->holds, message->id);
     }
+    poller->under_way--;
 }
 
 static void remark_on_groups(Step *step, gint64 unseen) {

@@ -54,6 +54,7 @@ static bool open_queue(Step *step, GCancellable *cancellable, GError **error) {
             holds_visibility(pairs_get_integer(attributes, "VisibilityTimeout", 0));
         receiver->holds =
             holds_new(step_session(step), receiver->url, receiver->visibility, NULL, NULL);
+        holds_end_with(receiver->holds, step_cancellable(step));
     }
     return receiver->url != NULL;
 }

@@ -72,6 +72,15 @@ Outcome process_finish(Process *process) {
     return outcome;
 }
 
+static bool has_ended(void *process) {
+    return !process_is_running(process);
+}
+
+Outcome process_await(Process *process) {
+    wait_until(has_ended, process, "the program to end");
+    return process_finish(process);
+}
+
 Outcome run_program(const char *const *command, const char *input) {
     return process_finish(process_spawn(command, input, NULL));
 }

@@ -25,6 +25,8 @@ bool process_is_running(Process *process);
 void process_signal(Process *process, int number);
 /* Waits for its end and frees it. A sanitizer's report fails the test. */
 Outcome process_finish(Process *process);
+/* The same, for one that a fault could keep from ever ending. */
+Outcome process_await(Process *process);
 
 Outcome run_program(const char *const *command, const char *input);
 #define penstock(...) run_program(ARGUMENTS("penstock", __VA_ARGS__), NULL)

@@ -106,7 +106,6 @@ void trial_kill(Trial *trial, int most_requests) {
 }
 
 Balance trial_balance(Trial *trial) {
-    trial_pass_time();
     trial->ends[AT_SOURCE]->collect(trial, AT_SOURCE);
     trial->ends[AT_DESTINATION]->collect(trial, AT_DESTINATION);
     Balance balance = account_balance(trial->account);

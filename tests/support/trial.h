@@ -82,7 +82,11 @@ Balance trial_complete(Trial *trial);
 
 /* For cmocka's list of tests, with `ends` as the test's state. */
 #define BETWEEN(test, from, to)                                                                    \
-    { #test " " #from " " #to, test, NULL, NULL, (void *)(const End *[]){&(from), &(to)} }
+    {                                                                                              \
+#test " " #from " " #to, test, NULL, NULL, (void *)(const End *[]) {                       \
+            &(from), &(to)                                                                         \
+        }                                                                                          \
+    }
 Trial *trial_from_state(void **state, int count);
 
 /* The mock broker behind to_kafka. While it is gone, connections are refused. */

@@ -86,9 +86,13 @@ static void note_message(Trial *trial, Whereabouts where, const SqsMessage *mess
 }
 
 static void collect_queue(Trial *trial, Whereabouts where) {
-    g_autoptr(GPtrArray) messages = empty_queue(trial->server, trial->place[where]);
-    for (guint i = 0; i < messages->len; i++) {
-        note_message(trial, where, messages->pdata[i]);
+    /* A long poll outlives its program inside the proxy, and may yet hide some messages. */
+    while (queue_depth(trial->server, trial->place[where]) > 0) {
+        trial_pass_time();
+        g_autoptr(GPtrArray) messages = empty_queue(trial->server, trial->place[where]);
+        for (guint i = 0; i < messages->len; i++) {
+            note_message(trial, where, messages->pdata[i]);
+        }
     }
 }
 
@@ -162,9 +166,9 @@ static void prepare_read_file(Trial *trial, Whereabouts where) {
 
 static void prepare_written_file(Trial *trial, Whereabouts where) {
     trial->place[where] = scratch_file(name_for(trial, where), "");
-    trial->destination = format_text("%s{'type':'file.write','path':'%s'}",
-                                     trial->ends[where] == &to_export ? "{'type':'sqs.export'}," : "",
-                                     trial->place[where]);
+    trial->destination = format_text(
+        "%s{'type':'file.write','path':'%s'}",
+        trial->ends[where] == &to_export ? "{'type':'sqs.export'}," : "", trial->place[where]);
 }
 
 /* A kill can cut a write short. That line was never confirmed, so it counts for nothing. */

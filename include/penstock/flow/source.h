@@ -79,5 +79,7 @@ bool step_is_bounded(const Step *step);
 bool step_resets(const Step *step);
 /* Whether the operator has accepted the cost of receiving, which a read-only connection needs. */
 bool step_receive_confirmed(const Step *step);
+/* Stops receiving, and ends the run with `cause`, which it takes. From any thread. */
+void step_end_run(Step *step, GError *cause);
 /* Adds a remark to the receipt. `unfinished` makes the run count as failed. */
 void step_remark(Step *step, bool unfinished, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -142,6 +142,9 @@ void pending_settle(Pending *pending, GError *error);
 /* Whether an earlier part of the same item has failed, so that an ordered send must not follow. */
 bool pending_follows_failure(const Pending *pending);
 
+/* Whether others of its group may be waiting for its item, so that a batch should not linger. */
+bool message_holds_up_group(const Message *message);
+
 /* A hash of flow, source item, step and record number: the same only for a retry of this message.
  */
 char *step_message_key(const StepCall *call, const Message *message);
