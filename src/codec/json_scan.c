@@ -1,5 +1,7 @@
 #include "json_scan.h"
 
+#include "penstock/data/json_text.h"
+
 /* Each skip_ function returns the position after its token, or else NULL with `stop` set. */
 
 static const char *refuse(JsonScan *scan, const char *at) {
@@ -23,23 +25,17 @@ static const char *skip_word(JsonScan *scan, const char *at, const char *word) {
     return at;
 }
 
-/* After the "\u". Surrogates must come in pairs. */
-static const char *skip_unit(JsonScan *scan, const char *at, bool wants_low) {
-    guint unit = 0;
-    for (int i = 0; i < 4; i++, at++) {
-        if (!g_ascii_isxdigit(*at)) {
-            return refuse(scan, at);
-        }
-        unit = unit << 4 | (guint)g_ascii_xdigit_value(*at);
-    }
-    if ((unit >> 10 == 0xdc00 >> 10) != wants_low) {
-        return refuse(scan, at - 1);
-    }
-    if (unit >> 10 != 0xd800 >> 10) {
-        return at;
-    }
-    at = skip_word(scan, at, "\\u");
-    return at ? skip_unit(scan, at, true) : NULL;
+/* A token that is bad so far may be whole once more text has come. */
+static const char *refuse_unless_cut(JsonScan *scan, const char *at, const char *alphabet) {
+    return refuse(scan, at + strspn(at, alphabet) == scan->end ? scan->end : at);
+}
+
+static const char *skip_escape(JsonScan *scan, const char *at) {
+    char character[JSON_ESCAPE_BYTES];
+    const char *after = at;
+    return json_unescape(&after, scan->end, character)
+               ? after
+               : refuse_unless_cut(scan, at, "\\u0123456789abcdefABCDEF");
 }
 
 static inline const char *skip_string(JsonScan *scan, const char *at) {
@@ -57,31 +53,14 @@ static inline const char *skip_string(JsonScan *scan, const char *at) {
         if (byte != '\\') {
             return refuse(scan, at);
         }
-        at = at[1] == 'u'                           ? skip_unit(scan, at + 2, false)
-             : at[1] && strchr("\"\\/bfnrt", at[1]) ? at + 2
-                                                    : refuse(scan, at + 1);
+        at = skip_escape(scan, at);
     }
     return NULL;
 }
 
-static inline const char *skip_digits(JsonScan *scan, const char *at) {
-    const char *start = at;
-    while (*at >= '0' && *at <= '9') {
-        at++;
-    }
-    return at > start ? at : refuse(scan, at);
-}
-
 static const char *skip_number(JsonScan *scan, const char *at) {
-    at += *at == '-';
-    at = *at == '0' ? at + 1 : skip_digits(scan, at);
-    if (at && *at == '.') {
-        at = skip_digits(scan, at + 1);
-    }
-    if (at && (*at == 'e' || *at == 'E')) {
-        at = skip_digits(scan, at + 1 + (at[1] == '+' || at[1] == '-'));
-    }
-    return at;
+    size_t length = json_number_length(at, scan->end);
+    return length ? at + length : refuse_unless_cut(scan, at, "0123456789+-.eE");
 }
 
 static const char *skip_value(JsonScan *scan, const char *at, int depth);
@@ -131,7 +110,7 @@ static const char *skip_value(JsonScan *scan, const char *at, int depth) {
 }
 
 ScanResult json_scan(const char *text, const char *end, bool ended, JsonScan *scan) {
-    *scan = (JsonScan){0};
+    *scan = (JsonScan){.end = end};
     const char *after = skip_value(scan, text, 0);
     if (after == NULL) {
         return scan->stop == end ? SCAN_CUT : SCAN_BAD;
@@ -142,7 +121,7 @@ ScanResult json_scan(const char *text, const char *end, bool ended, JsonScan *sc
 
 void json_squeeze(GString *out, const char *text, const char *end) {
     char *to = g_string_set_size(out, (gsize)(end - text))->str;
-    JsonScan unused = {0};
+    JsonScan unused = {.end = end};
     for (const char *at = text; at < end;) {
         if (*at == '"') {
             const char *after = skip_string(&unused, at);

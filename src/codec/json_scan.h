@@ -11,6 +11,7 @@ typedef enum {
 } ScanResult;
 
 typedef struct {
+    const char *end;
     const char *stop; /* after the value, or where it went wrong */
     bool spaced;      /* it is not compact */
     bool wide;        /* it holds bytes outside ASCII, which are not checked */

@@ -2,7 +2,7 @@
 #include "syntax.h"
 
 #include "decimal.h"
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 #include "penstock/data/pattern.h"
 
@@ -162,7 +162,42 @@ static bool matches(const Expression *test, const Json *subject, const Json *pat
     return text && regex && pattern_search(regex, text, error);
 }
 
+/* As 1,250.50, 12,5 or $9: a number to its writer, but which one depends on the country. */
+static bool is_formatted_number(const char *text) {
+    Decimal plain;
+    if (decimal_parse(text, &plain)) {
+        return false;
+    }
+    bool digit = false;
+    bool marked = false;
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        bool is_sign = strchr("+-()", *at) && (!digit || at[1] == '\0');
+        bool is_mark = strchr(",'%", *at) || g_unichar_isspace(character) ||
+                       g_unichar_type(character) == G_UNICODE_CURRENCY_SYMBOL;
+        if (!g_unichar_isdigit(character) && !is_sign && !is_mark && *at != '.') {
+            return false;
+        }
+        digit |= g_unichar_isdigit(character);
+        marked |= is_mark || character > G_MAXINT8 || (is_sign && digit);
+    }
+    return digit && marked;
+}
+
+/* Answering "no" would drop the row without a word. */
+static bool check_comparable(const Json *text, const Json *number, GError **error) {
+    return !json_number(number) || !json_string(text) || !is_formatted_number(json_string(text)) ||
+           fail(error, ERROR_INVALID,
+                "'%.40s' cannot be compared with %s: it is not a plain number such as 1250.50",
+                json_string(text), json_number(number));
+}
+
 static bool holds(const Expression *test, const Json *left, const Json *right, GError **error) {
+    bool by_value = test->kind >= TEST_EQUAL && test->kind <= TEST_AT_LEAST;
+    if (test->extended && by_value &&
+        (!check_comparable(left, right, error) || !check_comparable(right, left, error))) {
+        return false;
+    }
     switch (test->kind) {
     case TEST_EQUAL:
     case TEST_UNEQUAL:

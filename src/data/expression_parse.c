@@ -1,6 +1,6 @@
 #include "syntax.h"
 
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 #include "penstock/base/text.h"
 #include "penstock/data/pattern.h"

@@ -1,5 +1,5 @@
 #include "json_node.h"
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 static Json *new_node(JsonType type, size_t extra) {
     Json *node = g_malloc(sizeof(Json) + extra);

@@ -1,4 +1,4 @@
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 enum {
     UNIT_LENGTH = 6, /* \uXXXX */

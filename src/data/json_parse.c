@@ -1,7 +1,7 @@
 /* The text is copied once, with NULs after it so that no loop checks for the end. Strings and
  * numbers are then ended, and escapes decoded, where they stand in that copy. */
 #include "json_node.h"
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 enum {
     BYTES_PER_NODE = 16, /* a guess, for the size of the first block */

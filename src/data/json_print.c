@@ -1,5 +1,5 @@
 #include "json_node.h"
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 enum {
     COMPACT = -1

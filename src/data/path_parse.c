@@ -1,6 +1,6 @@
 #include "syntax.h"
 
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 #define LARGEST_INDEX G_GINT64_CONSTANT(9007199254740991)
 

@@ -1,6 +1,6 @@
 #include "penstock/data/pattern.h"
 
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 GRegex *pattern_compile(const char *text, GError **error) {
     if (!g_utf8_validate(text, -1, NULL)) {

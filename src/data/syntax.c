@@ -1,7 +1,7 @@
 /* Tokens, quoted strings and errors. */
 #include "syntax.h"
 
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 #include "penstock/base/text.h"
 

@@ -1,7 +1,7 @@
 /* Filling a template in. The scope is NULL where there is no message. */
 #include "template_parts.h"
 
-#include "json_text.h"
+#include "penstock/data/json_text.h"
 
 /* A value that is either borrowed from the message or made for the occasion. */
 typedef struct {

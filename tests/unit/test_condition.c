@@ -1,5 +1,6 @@
 #include "../support/scopes.h"
 
+#include "penstock/base/field.h"
 #include "penstock/data/condition.h"
 
 #define ORDER                                                                                      \
@@ -156,6 +157,17 @@ TEST(token_soup_is_refused_or_negates_cleanly) {
     assert_true(accepted > 100);
 }
 
+TEST(a_number_in_a_local_spelling_is_not_silently_smaller) {
+    for (const char *const *text = CHOICES("1,250.50", "12,5", "$9", "1\u00A0234", "5%", "7-");
+         *text; text++) {
+        expect_failure("$.a > 1", format_text("{\"a\":\"%s\"}", *text), ERROR_INVALID,
+                       "not a plain number");
+    }
+    EXPECT(false, "{\"a\":\"\",\"b\":\"n/a\",\"c\":\"2.0.1\",\"d\":\"555-1234\"}", "$.a > 1",
+           "$.b > 1", "$.c == 2", "$.d == 5");
+    EXPECT(true, "{\"a\":\" 150 \",\"b\":\"12,5\"}", "$.a > 100", "$.b == '12,5'");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_compare_exactly),
@@ -167,6 +179,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_answer_is_an_error),
         cmocka_unit_test(any_spelling_orders_as_the_number_does),
         cmocka_unit_test(token_soup_is_refused_or_negates_cleanly),
+        cmocka_unit_test(a_number_in_a_local_spelling_is_not_silently_smaller),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
