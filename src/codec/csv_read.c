@@ -34,6 +34,11 @@ static bool read_rows(Reading *reading, Input *input, gint64 line, GError **erro
     g_autoptr(CsvSplitter) splitter = csv_splitter_new(reading->facts.delimiter);
     g_autoptr(RowTable) table = row_table_new(reading, false);
     while (input->at < input->end || !input->ended) {
+        /* Files that were joined bring a byte-order mark each. */
+        if (strncmp(input->at, "\xef\xbb\xbf", 3) == 0) {
+            input->at += 3;
+            continue;
+        }
         if (!csv_split(splitter, input->at, input->end, input->ended)) {
             if (!reading_check_size(reading, line, input_size(input), error) ||
                 !input_more(input, error)) {

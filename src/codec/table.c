@@ -211,14 +211,17 @@ static bool emit_row(RowTable *table, const Row *row, size_t extent, GError **er
     if (row->problem) {
         return emit_bad(table, row, row->problem, error);
     }
+    /* It may as well be cut off, or have lost a cell in the middle. */
+    bool is_short = row->count < table->width && !table->reading->options->pad;
     if (table->header == NULL) {
         print_row(table, row, table->sparse ? MAX(extent, table->width) : row->count, false);
     } else if (repeats_header(table, row)) {
         return true;
-    } else if (!table->sparse && (row->count < table->width || extent > table->columns->len)) {
+    } else if (!table->sparse && (is_short || extent > table->columns->len)) {
         g_autofree char *problem = g_strdup_printf(
-            "the row has %zu cell%s, but the header on line %ld has %zu", row->count,
-            row->count == 1 ? "" : "s", (long)table->header->line, table->width);
+            "the row has %zu cell%s, but the header on line %ld has %zu%s", row->count,
+            row->count == 1 ? "" : "s", (long)table->header->line, table->width,
+            is_short ? "; set `pad` if only empty last cells are left out" : "");
         return emit_bad(table, row, problem, error);
     } else {
         while (table->columns->len < extent) {
@@ -236,7 +239,14 @@ static bool emit_row(RowTable *table, const Row *row, size_t extent, GError **er
 }
 
 static bool take_header(RowTable *table, GPtrArray *rows, GError **error) {
-    guint index = rows_find_header(rows);
+    guint rival = 0;
+    guint index = table->reading->options->header_line ? 0 : rows_find_header(rows, &rival);
+    if (rival) {
+        return reading_fail(table->reading, ((const Row *)rows->pdata[index])->line, error,
+                            "this could be the header, or a title above one on line %ld; set "
+                            "`header_line`",
+                            (long)((const Row *)rows->pdata[rival])->line);
+    }
     for (guint i = 0; i <= index; i++) {
         const Row *row = rows->pdata[i];
         if (row->problem && (i == index || !table->sparse)) {
@@ -272,7 +282,7 @@ bool row_table_finish(RowTable *table, GError **error) {
 
 bool row_table_add(RowTable *table, const Row *row, GError **error) {
     size_t extent = row_extent(row);
-    if (extent == 0 && row->problem == NULL) {
+    if ((extent == 0 && row->problem == NULL) || row->line < table->reading->options->header_line) {
         return true;
     }
     if (table->sample == NULL) {

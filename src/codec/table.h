@@ -34,8 +34,9 @@ bool cell_is_blank(const Cell *cell);
 bool cell_is_number(const Cell *cell); /* in any country's spelling; a date or a time too */
 /* The number of cells up to the last that is not blank. */
 size_t row_extent(const Row *row);
-/* Which of a table's first rows, none of them empty, is its header. */
-guint rows_find_header(const GPtrArray *rows);
+/* Which of a table's first rows, none of them empty, is its header. `rival` is a later row
+ * that could be as well, or else 0. */
+guint rows_find_header(const GPtrArray *rows, guint *rival);
 
 typedef struct RowTable RowTable;
 

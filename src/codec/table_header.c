@@ -57,14 +57,34 @@ static bool could_be_names(const Row *row, bool with_periods) {
     return true;
 }
 
-static bool has_number_under_name(const Row *names, const Row *below) {
-    for (size_t i = 0; i < MIN(names->count, below->count); i++) {
-        const Cell *name = &names->cells[i];
-        if (!cell_is_blank(name) && !cell_is_number(name) && cell_is_number(&below->cells[i])) {
-            return true;
+/* The columns in which this row has a name, and most cells below it a number. */
+static guint count_named_numbers(const GPtrArray *rows, guint index) {
+    const Row *names = rows->pdata[index];
+    guint columns = 0;
+    for (size_t column = 0; column < names->count; column++) {
+        int balance = 0;
+        for (guint i = index + 1; i < rows->len; i++) {
+            const Row *row = rows->pdata[i];
+            if (column < row->count && !cell_is_blank(&row->cells[column])) {
+                balance += cell_is_number(&row->cells[column]) ? 1 : -1;
+            }
         }
+        const Cell *name = &names->cells[column];
+        columns += balance > 0 && !cell_is_blank(name) && !cell_is_number(name);
     }
-    return false;
+    return columns;
+}
+
+static bool follows_gap(const GPtrArray *rows, guint index) {
+    const Row *previous = rows->pdata[index - 1];
+    gint64 spanned =
+        previous->raw ? count_line_ends(previous->raw, previous->raw + previous->raw_size) : 0;
+    return ((const Row *)rows->pdata[index])->line > previous->line + spanned + 1;
+}
+
+/* As "Smith, John": one text that a comma has cut. */
+static bool is_prose(const Row *row) {
+    return row->count > 1 && row->cells[1].size > 0 && row->cells[1].text[0] == ' ';
 }
 
 typedef struct {
@@ -81,33 +101,58 @@ static bool is_header(const GPtrArray *rows, guint index, const Above *above) {
     }
     guint below = rows->len - index - 1;
     guint fitting = 0;
-    bool contrast = false;
+    bool contrast = count_named_numbers(rows, index) > 0;
     for (guint i = index + 1; i < rows->len; i++) {
         const Row *other = rows->pdata[i];
         fitting += row_extent(other) > above->extent && (row_extent(other) <= extent || above->gap);
-        contrast |= has_number_under_name(row, other);
     }
     bool lone_cells = above->filled == 1;
-    /* "Smith, John" under "name" is one column with its quotes forgotten. */
-    bool prose = row->count > 1 && row->cells[1].size > 0 && row->cells[1].text[0] == ' ';
-    bool evidence = above->gap || contrast || (lone_cells && !prose);
+    /* Prose under "name" is one column with its quotes forgotten. */
+    bool evidence = above->gap || contrast || (lone_cells && !is_prose(row));
     return could_be_names(row, lone_cells || above->gap) && evidence &&
            (below > 0 ? 2 * fitting >= below : above->gap);
 }
 
-guint rows_find_header(const GPtrArray *rows) {
+typedef enum {
+    UNLIKELY,
+    POSSIBLE,
+    LIKELY
+} Odds;
+
+/* Under a title that is as wide as the table, the header shows only by its names over numbers. */
+static Odds odds_under_wide_title(const GPtrArray *rows, guint index, const Above *above) {
+    const Row *first = rows->pdata[0];
+    const Row *row = rows->pdata[index];
+    size_t filled = count_filled(row);
+    guint named = count_named_numbers(rows, index);
+    if (named == 0 || filled < row_extent(row) || !could_be_names(row, false) ||
+        follows_gap(rows, index + 1) || filled < row_extent(rows->pdata[index + 1])) {
+        return UNLIKELY;
+    }
+    bool odd_title = !could_be_names(first, true) || (is_prose(first) && !is_prose(row));
+    if (!follows_gap(rows, index)) {
+        bool sparse_title = above->filled > 1 && 2 * above->filled <= filled;
+        return index == 1 && (sparse_title || (odd_title && named > 1)) ? LIKELY : UNLIKELY;
+    }
+    if (index > 1 && above->filled >= filled) {
+        return UNLIKELY; /* full rows above it are a table that has begun */
+    }
+    return odd_title || above->filled < filled || named > 1 ? LIKELY : POSSIBLE;
+}
+
+guint rows_find_header(const GPtrArray *rows, guint *rival) {
     Above above = {0};
     for (guint i = 1; i < rows->len; i++) {
         const Row *previous = rows->pdata[i - 1];
-        const Row *row = rows->pdata[i];
-        gint64 spanned =
-            previous->raw ? count_line_ends(previous->raw, previous->raw + previous->raw_size) : 0;
         above.filled = MAX(above.filled, count_filled(previous));
         above.extent = MAX(above.extent, row_extent(previous));
-        above.gap |= row->line > previous->line + spanned + 1;
-        if (is_header(rows, i, &above)) {
+        above.gap |= follows_gap(rows, i);
+        Odds odds = is_header(rows, i, &above) ? LIKELY : odds_under_wide_title(rows, i, &above);
+        if (odds == LIKELY) {
+            *rival = 0;
             return i;
         }
+        *rival = odds == POSSIBLE ? i : *rival;
     }
     return 0;
 }

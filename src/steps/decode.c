@@ -11,6 +11,8 @@ typedef struct {
     char *encoding;
     char *sheet;
     char *records;
+    gint64 header_line;
+    bool pad;
 } State;
 
 static const Field fields[] = {
@@ -54,13 +56,29 @@ static const Field fields[] = {
      .choices = CHOICES("UTF-8", "windows-1252", "ISO-8859-1", "UTF-16", "Shift_JIS"),
      .offset = offsetof(State, encoding),
      .help = "The file's charset, if it is not UTF-8."},
+    {.name = "header_line",
+     .label = "Header on line",
+     .type = FIELD_INTEGER,
+     .maximum = G_MAXINT,
+     .advanced = true,
+     .shown_when = "header",
+     .offset = offsetof(State, header_line),
+     .help = "The line or row that the header stands on. Found below any title when not set."},
+    {.name = "pad",
+     .label = "Allow short rows",
+     .type = FIELD_BOOLEAN,
+     .fallback = "false",
+     .advanced = true,
+     .shown_when = "format=csv",
+     .offset = offsetof(State, pad),
+     .help = "Take the missing last cells of a row as empty. Otherwise it is a bad row."},
     {0},
 };
 
 static void check_settings(Step *step) {
     check_field_with(step, "delimiter", records_check_delimiter);
     check_field_with(step, "encoding", records_check_encoding);
-    if (text_equal(step_value(step, "format"), "json")) {
+    if (((const State *)step_state(step))->format == READ_JSON) {
         check_field_with(step, "records", records_check_json_path);
     }
 }
@@ -127,7 +145,8 @@ static bool handle_record(const Record *record, void *data, GError **error) {
 static bool decode_body(StepCall *call, Message *message, GError **error) {
     const State *state = call_state(call);
     ReadOptions options = {(ReadFormat)state->format, !state->header, state->delimiter,
-                           state->encoding,           state->sheet,   state->records};
+                           state->encoding,           state->sheet,   state->records,
+                           state->header_line,        state->pad};
     Decoding decoding = {call, message, options.format, .of_file = message_is_file(message)};
     g_autoptr(Reader) reader = body_open(message_body(message), call_cancellable(call), error);
     if (reader == NULL) {

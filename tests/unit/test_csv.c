@@ -86,12 +86,14 @@ TEST(a_document_does_not_pass_for_an_empty_table) {
 }
 
 TEST(a_bad_row_costs_only_itself) {
-    assert_csv("a,b\n1\n2,\"open\n3,\"x\"\n4,5,6\n7,\"8\n",
-               "2! the row has 1 cell, but the header on line 1 has 2 <1>\n"
-               "3! a quoted cell is not closed, or text follows its quote <2,'open>\n"
-               "4 {'a':'3','b':'x'}\n"
-               "5! the row has 3 cells, but the header on line 1 has 2 <4,5,6>\n"
-               "6! a quote is never closed <7,'8>");
+    assert_csv(
+        "a,b\n1\n2,\"open\n3,\"x\"\n4,5,6\n7,\"8\n",
+        "2! the row has 1 cell, but the header on line 1 has 2; set `pad` if only empty last "
+        "cells are left out <1>\n"
+        "3! a quoted cell is not closed, or text follows its quote <2,'open>\n"
+        "4 {'a':'3','b':'x'}\n"
+        "5! the row has 3 cells, but the header on line 1 has 2 <4,5,6>\n"
+        "6! a quote is never closed <7,'8>");
     assert_csv("a,b\n5\" nail,2\n", "2 {'a':'5\\' nail','b':'2'}");
 }
 
@@ -129,6 +131,29 @@ TEST(noise_reads_alike_wherever_a_buffer_ends) {
     }
 }
 
+TEST(a_title_as_wide_as_the_table_is_told_or_asked_about) {
+    assert_csv("Orders, January\n\nid,name\n7,Ann\n", "4 {'id':'7','name':'Ann'}");
+    assert_csv("Exported,31.01.2024\n\nid,name\n7,Ann\n", "4 {'id':'7','name':'Ann'}");
+    assert_csv("Report,,,May\nid,a,b,c\n7,x,y,z\n", "3 {'id':'7','a':'x','b':'y','c':'z'}");
+    assert_csv("Customer,Acme\n\nid,sum\n7,1\n", "4 {'id':'7','sum':'1'}");
+    const char *doubtful = "name,sum\n\nAnn,none\nBob,1\n";
+    assert_contains(records_in(text_bytes(doubtful), (ReadOptions){0}),
+                    "line 1: this could be the header, or a title above one on line 3");
+    assert_string_equal(records_in(text_bytes(doubtful), (ReadOptions){.header_line = 1}),
+                        "3 {'name':'Ann','sum':'none'}\n4 {'name':'Bob','sum':'1'}");
+    assert_string_equal(csv("Cities\n\nname\nRome\n", .header_line = 3), "4 {'name':'Rome'}");
+    assert_csv("name,sum\nAnn,none\nBob,1\n",
+               "2 {'name':'Ann','sum':'none'}\n3 {'name':'Bob','sum':'1'}");
+    assert_contains(csv("name,city\nAnn,Rome,x\nBob,Oslo,y\nCy,Bern,3\n", ), "2! the row has 3");
+}
+
+TEST(joined_exports_and_short_rows_are_read) {
+    assert_csv("\uFEFF\"a\",b\n1,2\n\uFEFF\"a\",b\n3,4\n",
+               "2 {'a':'1','b':'2'}\n4 {'a':'3','b':'4'}");
+    assert_string_equal(csv("a,b\n1\n", .pad = true), "2 {'a':'1','b':''}");
+    assert_contains(csv("a,b\n1,2\n1,2,3\n", .pad = true), "3! the row has 3 cells");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_stay_text_and_rows_know_their_line),
@@ -144,6 +169,8 @@ int main(void) {
         cmocka_unit_test(another_charset_needs_the_encoding_field),
         cmocka_unit_test(rows_past_the_limits_are_refused),
         cmocka_unit_test(noise_reads_alike_wherever_a_buffer_ends),
+        cmocka_unit_test(a_title_as_wide_as_the_table_is_told_or_asked_about),
+        cmocka_unit_test(joined_exports_and_short_rows_are_read),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

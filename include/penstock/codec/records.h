@@ -28,6 +28,8 @@ typedef struct {
     const char *encoding;
     const char *sheet;   /* a name or a number from 1; NULL for all */
     const char *records; /* a JSONPath, or an XML element; NULL for the top level */
+    gint64 header_line;  /* where a table's header stands; 0 to find it */
+    bool pad;            /* a CSV row may lack its last cells */
 } ReadOptions;
 
 /* What reading has learnt of the file so far. */
