@@ -206,13 +206,19 @@ const char *template_constant(const Template *template) {
     return template->constant;
 }
 
+char *template_quote(const char *text) {
+    GString *quoted = g_string_new(text);
+    g_string_replace(quoted, "${", "${'${'}", 0);
+    return g_string_free(quoted, FALSE);
+}
+
 char *template_expand_variables(const char *text, const Pairs *variables, GError **error) {
     g_autoptr(Template) template = template_compile(text, variables, error);
     const Part *open = template ? first_open_part(template, true) : NULL;
     if (open && open->kind == PART_HEADER) {
         fail(error, ERROR_USAGE,
              "there is no variable \"%s\": add it to the flow's variables, or "
-             "give --set %s=VALUE",
+             "give --set %s=VALUE; a literal ${ is written ${'${'}",
              open->text, open->text);
     } else if (open) {
         fail(error, ERROR_USAGE,

@@ -152,8 +152,8 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
     json_add_string(source, "bucket", bucket);
     for (const char *const *field = CHOICES("prefix", "suffix", "since", "until"); *field;
          field++) {
-        const char *text = pairs_get(values, *field);
-        json_add_string(source, *field, text_is_empty(text) ? NULL : text);
+        g_autofree char *text = template_quote(pairs_get(values, *field));
+        json_add_string(source, *field, *text ? text : NULL);
     }
     Json *steps = json_add(document, "steps", json_new_array());
     if (settings.rate > 0) {

@@ -146,6 +146,12 @@ TEST(json_templates_nest) {
     assert_error(&error, ERROR_INVALID, "o: id: ${$.id} has no value");
 }
 
+TEST(quoted_text_stands_for_itself) {
+    const char *text = "a${b}/$${'${'}";
+    assert_string_equal(
+        keep_text(template_expand_variables(keep_text(template_quote(text)), NULL, NULL)), text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_substituted_once),
@@ -157,6 +163,7 @@ int main(void) {
         cmocka_unit_test(settings_take_only_variables),
         cmocka_unit_test(no_value_breaks_a_json_document),
         cmocka_unit_test(json_templates_nest),
+        cmocka_unit_test(quoted_text_stands_for_itself),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

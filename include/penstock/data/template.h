@@ -22,5 +22,8 @@ GBytes *template_render_bytes(const Template *template, const Scope *scope, GErr
 /* A template that is exactly one ${...} keeps its value's type; any other gives a string. */
 Json *template_evaluate(const Template *template, const Scope *scope, GError **error);
 
+/* A template, or a setting, that stands for exactly this text. */
+char *template_quote(const char *text);
+
 /* For a setting that is fixed for a whole run: only variables and fallbacks may appear in it. */
 char *template_expand_variables(const char *text, const Pairs *variables, GError **error);
