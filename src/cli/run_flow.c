@@ -83,7 +83,8 @@ void cli_observe_run(const FlowEvent *event, void *invocation) {
     } else if (event->kind == EVENT_FAILED) {
         /* A reader's error starts with its file and line already. */
         const char *cause = event->error->message;
-        bool names_item = strncmp(cause, event->text, strcspn(event->text, ",")) == 0;
+        const char *path = event->text + (g_str_has_prefix(event->text, "s3://") ? 5 : 0);
+        bool names_item = strncmp(cause, path, strcspn(path, ",")) == 0;
         cli_notice("failed: %s: %s%s%s", step, names_item ? "" : event->text,
                    names_item ? "" : ": ", cause);
     } else {

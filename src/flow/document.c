@@ -163,10 +163,23 @@ static char *print_named_rows(const Field *columns, const Json *object) {
     return json_print(rows);
 }
 
+/* {"name": "a", "value": "b"} is one row, not two that are called name and value. */
+static bool is_one_row(const Field *columns, const Json *object) {
+    JSON_FOR_EACH (member, object) {
+        if (!fields_find(columns, json_name(member))) {
+            return false;
+        }
+    }
+    return json_length(object) > 1 && json_get(object, columns->name);
+}
+
 static char *text_of(const Field *field, const Json *value) {
-    if (field->type == FIELD_ROWS && json_type(value) == JSON_OBJECT &&
-        g_str_equal(field->columns->name, "name")) {
-        return print_named_rows(field->columns, value);
+    if (field->type == FIELD_ROWS && json_type(value) == JSON_OBJECT) {
+        if (g_str_equal(field->columns->name, "name") && !is_one_row(field->columns, value)) {
+            return print_named_rows(field->columns, value);
+        }
+        g_autofree char *row = json_print(value);
+        return g_strconcat("[", row, "]", NULL);
     }
     if (field->type != FIELD_LIST || json_type(value) != JSON_ARRAY) {
         return json_to_text(value);

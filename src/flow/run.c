@@ -127,6 +127,18 @@ static int lane_threads(const Run *run) {
     return waits ? run->lane_limit : MIN(run->lane_limit, (int)g_get_num_processors());
 }
 
+/* Dropped rows leave their file delivered, so a misspelt column would pass for a good run. */
+static void remark_on_filters(Run *run) {
+    for (guint i = 0; i < run->flow->steps->len && run->receipt.tally.filtered == 0; i++) {
+        Step *step = run->flow->steps->pdata[i];
+        if (step->rejected > 0 && step->emitted == 0) {
+            g_autofree char *count = text_plural(step->rejected, "record");
+            step_remark(step, false, "%s (%s) let nothing through, out of %s", step->path,
+                        step_name(step), count);
+        }
+    }
+}
+
 static void work(Run *run) {
     Step *source = run->flow->source;
     const SourceType *type = source->type->source;
@@ -138,6 +150,7 @@ static void work(Run *run) {
     if (run->input == NULL && type->finish) {
         type->finish(source);
     }
+    remark_on_filters(run);
     if (run->diverted > 0) {
         g_autofree char *count = text_plural(run->diverted, "failure");
         step_remark(source, false, "%s kept by on_error", count);

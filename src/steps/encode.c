@@ -119,6 +119,9 @@ static const Field fields[] = {
 };
 
 static void check_settings(Step *step) {
+    if (step_value(step, "key") && !pairs_get(step_values(step), "layout")) {
+        step_problem(step, "key", "needs \"layout\": \"keyed\"");
+    }
     check_field_with(step, "delimiter", records_check_delimiter);
     check_field_with(step, "sheet", encoder_check_sheet);
 }

@@ -102,6 +102,13 @@ static GArray *compile_extractions(const Step *step, GError **error) {
     g_autoptr(GArray) extractions = g_array_new(FALSE, FALSE, sizeof(Extraction));
     g_array_set_clear_func(extractions, clear_extraction);
     g_autoptr(Json) headers = state->headers ? json_parse(state->headers, -1, NULL) : NULL;
+    JSON_FOR_EACH (header, headers) {
+        if (json_type(header) >= JSON_ARRAY) {
+            fail(error, ERROR_USAGE, "%s: give the path or the regular expression itself, as text",
+                 json_name(header));
+            return NULL;
+        }
+    }
     g_autoptr(Pairs) sources = json_to_pairs(headers);
     PAIRS_FOR_EACH (source, sources) {
         Extraction extraction = {.header = g_strdup(source->name)};

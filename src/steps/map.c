@@ -1,5 +1,6 @@
 #include "steps.h"
 
+#include "penstock/data/json_path.h"
 #include "penstock/data/json_template.h"
 
 typedef struct {
@@ -31,8 +32,24 @@ static const Field fields[] = {
     {0},
 };
 
+/* A path without its ${} would put its own spelling in every record. */
+static void check_bare_paths(Step *step, const Json *value) {
+    JSON_FOR_EACH (member, value) {
+        check_bare_paths(step, member);
+    }
+    const char *text = json_string(value);
+    if (text && (g_str_has_prefix(text, "$.") || g_str_has_prefix(text, "$["))) {
+        g_autoptr(JsonPath) path = json_path_compile(text, NULL);
+        if (path) {
+            step_problem(step, "fields", "write ${%s} for the value at %s", text, text);
+        }
+    }
+}
+
 static void check_map(Step *step) {
     const State *state = step_state(step);
+    g_autoptr(Json) given = state->fields ? json_parse(state->fields, -1, NULL) : NULL;
+    check_bare_paths(step, given);
     if (state->remove && !state->keep) {
         step_problem(step, "remove", "needs keep, without which no arriving field is kept");
     } else if (state->fields == NULL && state->remove == NULL) {

@@ -76,7 +76,11 @@ static const Permission permissions[] = {
 };
 
 static void check(Step *step) {
-    const State *state = step_state(step);
+    State *state = step_state(step);
+    /* Naming a charset is asking for text. */
+    if (pairs_get(step_values(step), "encoding") && !pairs_get(step_values(step), "as")) {
+        state->as = AS_TEXT;
+    }
     g_autoptr(GError) error = NULL;
     if (state->encoding && !records_check_encoding(state->encoding, &error)) {
         step_problem(step, "encoding", "%s", error->message);

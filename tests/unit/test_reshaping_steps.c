@@ -177,6 +177,9 @@ TEST(settings_are_checked_before_a_run) {
         {"{'type':'set','rules':[{'where':'$.a = 1','headers':{'a':1}}]}", "write =="},
         {"{'type':'map'}", "fields: a value is required"},
         {"{'type':'map','remove':['a']}", "needs keep"},
+        {"{'type':'map','fields':{'a':{'b':'$.id'}}}", "write ${$.id}"},
+        {"{'type':'extract','headers':{'a':{'path':'$.a'}}}", "a: give the path"},
+        {"{'type':'encode','format':'json','key':'rows'}", "key: needs"},
         {"{'type':'throttle','rate':0}", "must be above 0"},
         {"{'type':'validate','data_type':'Ordr'}", "did you mean \"Order\""},
     };
@@ -210,6 +213,19 @@ TEST(timer_ticks_its_count) {
                  .delivered = 1);
 }
 
+TEST(one_row_needs_no_list_around_it) {
+    expect_log("{}",
+               "{'type':'set','rules':{'where':'key','headers':{'a':1}}},"
+               "{'type':'log','text':'${a}'}",
+               "1\n");
+}
+
+TEST(a_filter_that_drops_every_piece_is_remarked_on) {
+    FlowResult result =
+        run_on("[{'a':1},{'a':2}]", "{'type':'split','path':'$'},{'type':'filter','where':'$.A'}");
+    assert_contains(result.remarks, "(filter) let nothing through, out of 2 records");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(split_takes_elements_or_matches),
@@ -226,6 +242,8 @@ int main(void) {
         cmocka_unit_test(settings_are_checked_before_a_run),
         cmocka_unit_test(throttle_spaces_messages_across_lanes),
         cmocka_unit_test(timer_ticks_its_count),
+        cmocka_unit_test(one_row_needs_no_list_around_it),
+        cmocka_unit_test(a_filter_that_drops_every_piece_is_remarked_on),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
