@@ -126,6 +126,7 @@ static bool adopt(StepCall *call, Message *message) {
         return true;
     }
     message->travel.record = message->ordinal;
+    ticket_checkpoint(message->travel.ticket);
     return !ticket_skips_record(message->travel.ticket, message->ordinal);
 }
 

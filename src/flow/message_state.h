@@ -31,5 +31,3 @@ struct Message {
 
 /* A child that is the same message in every way, so that changes to it leave the parent alone. */
 Message *message_new_view(const Message *parent);
-/* The nearest line number, or 0. */
-gint64 message_line(const Message *message);

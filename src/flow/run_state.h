@@ -53,6 +53,7 @@ struct Ticket {
     Progress resume;
     guint resume_cursor;
     gint64 seen;
+    gint64 checkpoint_due; /* monotonic; 0 until the item has proved long */
 
     atomic_int holds;
     atomic_bool given_up;  /* its lane is to stop */
@@ -84,6 +85,9 @@ void ticket_fail(Ticket *ticket, RecordRange records, GError *cause, bool give_u
 bool ticket_skips_record(Ticket *ticket, gint64 record);
 /* False when something of the item has failed. */
 bool ticket_wait_for_sends(const Travel *travel);
+
+/* checkpoint.c. On the item's lane, between two of its records. */
+void ticket_checkpoint(Ticket *ticket);
 
 /* lane.c */
 void lane_run(Ticket *ticket, Step *from);

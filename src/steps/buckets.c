@@ -39,6 +39,36 @@ static const char *after_bucket(const char *text) {
     return slash ? slash + 1 : NULL;
 }
 
+char *step_bucket_folder(const Step *step) {
+    const Template *template = step_template(step, "bucket");
+    const char *own = template ? template_constant(template) : step_value(step, "bucket");
+    return folder_as_prefix(own ? after_bucket(own) : NULL);
+}
+
+static bool is_url(const char *text) {
+    return text && g_str_has_prefix(text, "s3://");
+}
+
+const char *path_within(const char *text) {
+    const char *path = is_url(text) ? after_bucket(text) : text;
+    return path ? path : "";
+}
+
+bool check_same_bucket(const char *bucket, const char *text, ErrorCode code, GError **error) {
+    g_autofree char *named = is_url(text) ? s3_bucket_name(text) : NULL;
+    return named == NULL || text_equal(named, bucket) ||
+           fail(error, code, "%s is not in the step's bucket, %s", text, bucket);
+}
+
+static bool check_paths(const Step *step, const char *bucket, GError **error) {
+    for (const char *const *field = CHOICES("folder", "manifest"); *field; field++) {
+        if (!check_same_bucket(bucket, step_value(step, *field), ERROR_USAGE, error)) {
+            return fail_within(error, "%s", *field);
+        }
+    }
+    return true;
+}
+
 bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable, GError **error) {
     bucket->template = step_template(step, "bucket");
     const char *name = bucket->template ? template_constant(bucket->template)
@@ -47,12 +77,8 @@ bool step_bucket_open(Step *step, StepBucket *bucket, GCancellable *cancellable,
         return bucket->template != NULL;
     }
     bucket->name = s3_bucket_name(name);
-    const char *folder = bucket->field ? after_bucket(name) : NULL;
-    if (folder && *folder) {
-        return fail(error, ERROR_USAGE, "bucket: give just %s, and %s in folder or key",
-                    bucket->name, folder);
-    }
-    return step_is_offline(step) || find_or_create(step, bucket, cancellable, error);
+    return check_paths(step, bucket->name, error) &&
+           (step_is_offline(step) || find_or_create(step, bucket, cancellable, error));
 }
 
 void step_bucket_close(StepBucket *bucket) {
@@ -64,6 +90,10 @@ char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error
         return g_strdup(bucket->name);
     }
     g_autofree char *text = key_render(bucket->template, message, error);
+    if (text && !text_is_empty(after_bucket(text))) {
+        fail(error, ERROR_INVALID, "bucket: %s has a folder, which belongs in folder or key", text);
+        return NULL;
+    }
     return text ? s3_bucket_name(text) : NULL;
 }
 
@@ -77,6 +107,20 @@ void object_step_close(Step *step) {
     step_bucket_close(&((ObjectStep *)step_state(step))->bucket);
 }
 
+char *object_step_key(const Step *step, const char *bucket, Message *message, GError **error) {
+    const ObjectStep *state = step_state(step);
+    g_autofree char *text = key_render(state->key_template, message, error);
+    if (text == NULL || !check_same_bucket(bucket, text, ERROR_INVALID, error)) {
+        return NULL;
+    }
+    if (*path_within(text) == '\0') {
+        fail(error, ERROR_INVALID, "%s names no object", text);
+        return NULL;
+    }
+    g_autofree char *folder = is_url(text) ? g_strdup("") : step_bucket_folder(step);
+    return g_strconcat(folder, path_within(text), NULL);
+}
+
 char *key_render(const Template *template, Message *message, GError **error) {
     Scope scope = message_scope(message);
     g_autofree char *key = template_render(template, &scope, error);
@@ -88,13 +132,18 @@ char *key_render(const Template *template, Message *message, GError **error) {
 }
 
 char *folder_as_prefix(const char *folder) {
-    folder = folder ? folder + strspn(folder, "/") : "";
+    folder = folder && !text_equal(folder, ".") ? folder : "";
+    folder += g_str_has_prefix(folder, "./");
+    folder += strspn(folder, "/");
     return g_strconcat(folder, *folder && !g_str_has_suffix(folder, "/") ? "/" : "", NULL);
 }
 
 char *step_folder(const Step *step, const char *folder) {
     const char *inherited = step_value(step, "bucket") ? NULL : step_resource(step, "bucket", NULL);
-    return folder_as_prefix(text_is_empty(folder) && inherited ? after_bucket(inherited) : folder);
+    g_autofree char *outer = is_url(folder) ? g_strdup("") : step_bucket_folder(step);
+    g_autofree char *inner = folder_as_prefix(
+        text_is_empty(folder) && inherited ? after_bucket(inherited) : path_within(folder));
+    return g_strconcat(outer, inner, NULL);
 }
 
 const char *key_file_name(const char *key) {

@@ -44,13 +44,22 @@ typedef struct {
 
 bool object_step_open(Step *step, GCancellable *cancellable, GError **error);
 void object_step_close(Step *step);
+/* The key that its `key` gives for this message, which may be a URL in the same bucket. */
+char *object_step_key(const Step *step, const char *bucket, Message *message, GError **error);
 
 /* Refuses an empty result, which would address the bucket itself. */
 char *key_render(const Template *template, Message *message, GError **error);
 /* A folder as the start of its keys: "in/2027/" for "/in/2027", and "" for the top or NULL. */
 char *folder_as_prefix(const char *folder);
-/* The same for a step's folder, which defaults to the one after its connection's bucket. */
+/* The same for the folder in a step's own `bucket`: "in/" for s3://uploads/in. */
+char *step_bucket_folder(const Step *step);
+/* The same for a step's folder. It lies within that one, and defaults to the one after its
+ * connection's bucket. */
 char *step_folder(const Step *step, const char *folder);
+/* What follows the bucket in an s3:// URL; any other text whole. Borrowed. */
+const char *path_within(const char *text);
+/* Refuses an s3:// URL that names another bucket. */
+bool check_same_bucket(const char *bucket, const char *text, ErrorCode code, GError **error);
 /* What follows the last slash. Borrowed. */
 const char *key_file_name(const char *key);
 

@@ -14,6 +14,7 @@ struct Manifest {
     char *bucket;
     char *folder;
     char *location;
+    bool from_top;      /* the location was a URL */
     Pairs *files;       /* keys and ETags, as last read */
     GPtrArray *entries; /* of ManifestEntry */
     GHashTable *by_path;
@@ -28,11 +29,13 @@ static void free_entry(void *data) {
 
 Manifest *manifest_new(Session *session, const char *bucket, const char *folder,
                        const char *location) {
+    const char *path = path_within(location);
     Manifest *manifest = g_new(Manifest, 1);
     *manifest = (Manifest){.session = session,
                            .bucket = g_strdup(bucket),
                            .folder = g_strdup(folder),
-                           .location = g_strdup(location + strspn(location, "/")),
+                           .location = g_strdup(path + strspn(path, "/")),
+                           .from_top = path != location,
                            .entries = g_ptr_array_new_with_free_func(free_entry),
                            .by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return manifest;
@@ -75,9 +78,9 @@ static bool list_files(const Manifest *manifest, const char *base, Pairs *files,
 /* Within the folder first, since a partner's key may reach nothing else. */
 static Pairs *find_files(const Manifest *manifest, GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) files = pairs_new();
-    if (!list_files(manifest, manifest->folder, files, cancellable, error) ||
-        (files->count == 0 && *manifest->folder &&
-         !list_files(manifest, "", files, cancellable, error))) {
+    const char *base = manifest->from_top ? "" : manifest->folder;
+    if (!list_files(manifest, base, files, cancellable, error) ||
+        (files->count == 0 && *base && !list_files(manifest, "", files, cancellable, error))) {
         return NULL;
     }
     /* An empty folder is waiting for its first manifest; anything else is likely a slip. */

@@ -77,7 +77,7 @@ static bool delete_collected(StepCall *call, Message *message, S3Object *object,
 static bool process(StepCall *call, Message *message, GError **error) {
     const ObjectStep *state = call_state(call);
     g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
-    g_autofree char *key = bucket ? key_render(state->key_template, message, error) : NULL;
+    g_autofree char *key = bucket ? object_step_key(call_step(call), bucket, message, error) : NULL;
     S3Object object = {.bucket = bucket, .key = key};
     return key &&
            (message_is_about(message, &object) ? delete_collected(call, message, &object, error)

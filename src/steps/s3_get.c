@@ -21,7 +21,7 @@ static const Permission permissions[] = {
 static bool fetch(Step *step, Message *message, GCancellable *cancellable, GError **error) {
     const ObjectStep *state = step_state(step);
     g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
-    g_autofree char *key = bucket ? key_render(state->key_template, message, error) : NULL;
+    g_autofree char *key = bucket ? object_step_key(step, bucket, message, error) : NULL;
     S3Object object = {.bucket = bucket, .key = key};
     if (key == NULL || !message_fetch_object(step, message, &object, 0, cancellable, error)) {
         return false;

@@ -48,6 +48,7 @@ typedef struct {
     GPtrArray *waiting; /* of Item, the next one last */
     gint64 pause;
     bool listed_whole; /* the last listing came to its end */
+    bool any_selected; /* in any listing, even if it was delivered before */
     GMutex mutex;
     GHashTable *taken; /* Item by key: those at work, and those that stay in the bucket */
     guint listing;
@@ -188,8 +189,11 @@ static bool is_taken(State *state, const S3Entry *entry) {
 static bool consider(const S3Entry *entry, void *data, GError **error) {
     State *state = step_state(data);
     if (!selection_takes(state->selection, entry->key) ||
-        (state->manifest && !manifest_names(state->manifest, entry->key)) ||
-        is_taken(state, entry)) {
+        (state->manifest && !manifest_names(state->manifest, entry->key))) {
+        return true;
+    }
+    state->any_selected = true;
+    if (is_taken(state, entry)) {
         return true;
     }
     LedgerState known = state->deletes
@@ -369,6 +373,12 @@ static void settle(Step *step, void *handle, const Settlement *settlement) {
     }
 }
 
+static void checkpoint(Step *step, void *handle, const Progress *progress) {
+    const Item *item = handle;
+    /* A fault is reported when the file ends, and it is noted again. */
+    ledger_record(((State *)step_state(step))->ledger, item->key, item->etag, progress, NULL);
+}
+
 static bool was_ever_taken(const State *state, const char *key) {
     return ledger_find(state->ledger, key, "", NULL, NULL) != LEDGER_UNKNOWN;
 }
@@ -376,6 +386,10 @@ static bool was_ever_taken(const State *state, const char *key) {
 static void finish(Step *step) {
     State *state = step_state(step);
     workers_wait(state->deleters);
+    if (state->listed_whole && !state->any_selected) {
+        step_remark(step, false, "no file that starts with s3://%s/%s is one to collect",
+                    state->bucket.name, state->selection->start);
+    }
     if (state->manifest == NULL || !state->listed_whole) {
         return;
     }
@@ -416,6 +430,9 @@ const StepType s3_poll_step = {
     .check = check,
     .open = open_bucket,
     .close = close_bucket,
-    .source = &(
-        const SourceType){.lanes = LANES, .poll = poll_bucket, .settle = settle, .finish = finish},
+    .source = &(const SourceType){.lanes = LANES,
+                                  .poll = poll_bucket,
+                                  .settle = settle,
+                                  .checkpoint = checkpoint,
+                                  .finish = finish},
 };

@@ -92,9 +92,8 @@ static bool feeds_itself(const Step *step, const Selection *polled) {
     const Template *folder = step_template(step, "folder");
     const Template *name = step_template(step, "name");
     if (folder && template_constant(folder) == NULL) {
-        const char *text = step_value(step, "folder");
-        text += strspn(text, "/");
-        g_autofree char *start = g_strndup(text, strcspn(text, "$"));
+        g_autofree char *start = step_folder(step, step_value(step, "folder"));
+        start[strcspn(start, "$")] = '\0';
         return polled->subfolders && selection_takes_all(polled, start);
     }
     g_autofree char *start = step_folder(step, folder ? template_constant(folder) : NULL);
@@ -172,14 +171,17 @@ static char *with_mark(const char *key, const char *mark) {
 
 static char *default_name(const Step *step, Message *message) {
     const char *file = message_header_text(message, "fileName");
-    if (file && !body_is_record(message_body(message))) {
+    bool is_record = body_is_record(message_body(message));
+    bool is_row = message_line(message) > 0 && !message_is_file(message);
+    if (file && !is_record && !is_row) {
         return g_strdup(file);
     }
     g_autofree char *position = message_position(message);
     const char *joint = *position ? "_" : "";
     g_strdelimit(position, ".", '-');
     if (file) {
-        return g_strdup_printf("%.*s%s%s.json", (int)extension_at(file), file, joint, position);
+        return g_strdup_printf("%.*s%s%s.%s", (int)extension_at(file), file, joint, position,
+                               is_record ? "json" : "txt");
     }
     return g_strconcat(step_name(step), "_", message_header_text(message, "exchangeId"), joint,
                        position, NULL);
@@ -191,12 +193,12 @@ static char *render_field(const Step *step, const char *field, Message *message,
     return template ? template_render(template, &scope, error) : g_strdup("");
 }
 
-static char *wanted_key(const Step *step, Message *message, GError **error) {
+static char *wanted_key(const Step *step, const char *bucket, Message *message, GError **error) {
     const Template *template = step_template(step, "name");
     g_autofree char *name =
         template ? key_render(template, message, error) : default_name(step, message);
     g_autofree char *folder = name ? render_field(step, "folder", message, error) : NULL;
-    if (folder == NULL) {
+    if (folder == NULL || !check_same_bucket(bucket, folder, ERROR_INVALID, error)) {
         return NULL;
     }
     g_autofree char *prefix = step_folder(step, folder);
@@ -274,7 +276,7 @@ static bool check_same(StepCall *call, Body *body, Reader *there, const S3Object
         if (size != other || memcmp(left, right, size) != 0) {
             return fail(error, ERROR_CONFLICT,
                         "s3://%s/%s exists with other content: set overwrite or timestamp, or "
-                        "choose another name",
+                        "choose another name or folder, as with ${fileSubfolder}",
                         object->bucket, object->key);
         }
     }
@@ -337,7 +339,7 @@ static bool process(StepCall *call, Message *message, GError **error) {
     Step *step = call_step(call);
     const State *state = call_state(call);
     g_autofree char *bucket = step_bucket_for(&state->bucket, message, error);
-    g_autofree char *wanted = bucket ? wanted_key(step, message, error) : NULL;
+    g_autofree char *wanted = bucket ? wanted_key(step, bucket, message, error) : NULL;
     g_autofree char *key = wanted ? claim_key(call, message, bucket, wanted, error) : NULL;
     g_autoptr(Pairs) headers = key ? upload_headers(step, message, key, error) : NULL;
     S3Object object = {.bucket = bucket, .key = key};

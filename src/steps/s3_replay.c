@@ -48,6 +48,10 @@ Json *replay_event(Session *session, const char *bucket, const S3Entry *entry) {
 
 static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
     State *state = step_state(step);
+    g_autofree char *folder = step_bucket_folder(step);
+    if (*folder) {
+        return fail(error, ERROR_USAGE, "bucket: give just the bucket, and %s as prefix", folder);
+    }
     if (!step_bucket_open(step, &state->bucket, cancellable, error)) {
         return false;
     }

@@ -48,7 +48,8 @@ static bool takes_name(const Selection *selection, const char *name) {
 bool selection_takes(const Selection *selection, const char *key) {
     /* A key that ends in a slash only marks a folder. */
     return is_within(selection, key) && !g_str_has_suffix(key, "/") &&
-           (takes_name(selection, key + strlen(selection->folder)) ||
+           ((selection->names && g_hash_table_contains(selection->names, key)) ||
+            takes_name(selection, key + strlen(selection->folder)) ||
             takes_name(selection, key_file_name(key)));
 }
 

@@ -34,7 +34,62 @@ TEST(files_are_chosen_by_folder_prefix_name_or_regex) {
     assert_string_equal(polled("'bucket':'choice','regex':'^a.*csv$'"), "in/a.csv in/sub/a.csv");
     assert_contains(problems_in(json_text(FLOW(POLL("'prefix':'a','regex':'b'"), ""))),
                     "choose one");
-    assert_contains(drain_flow(FLOW(POLL("'bucket':'s3://choice/in'"), "")).error, "in folder");
+    assert_contains(drain_flow(FLOW(POLL("'bucket':'choice','folder':'im'"), "")).remarks,
+                    "no file that starts with s3://choice/im/");
+}
+
+TEST(a_place_may_be_written_as_a_url) {
+    store_bucket("urls");
+    store("urls", "in/a.csv", "id\n1\n2,2\n");
+    store("urls", "in/sub/b.csv", "b");
+    store("urls", "lists/1.csv", "path\nsub/b.csv\n");
+    for (const char *const *place =
+             ARGUMENTS("'bucket':'s3://urls/in/sub'", "'bucket':'urls/in','folder':'./sub'",
+                       "'bucket':'urls','folder':'s3://urls/in/sub/'",
+                       "'bucket':'urls','folder':'in','names':'in/sub/b.csv'",
+                       "'bucket':'urls','folder':'in','manifest':'s3://urls/lists/'");
+         *place; place++) {
+        assert_string_equal(polled(*place), "in/sub/b.csv");
+    }
+    assert_contains(drain_flow(FLOW(POLL("'bucket':'urls','folder':'s3://other/in'"), "")).error,
+                    "not in the step's bucket");
+    drain_flow("{'version':1,'source':{'type':'s3.get','bucket':'s3://urls/in','key':'a.csv'},"
+               "'steps':[{'type':'decode','format':'csv','delimiter':','},"
+               "{'type':'s3.put','bucket':'s3://urls/out'},"
+               "{'type':'s3.delete','bucket':'urls','key':'s3://urls/lists/1.csv'}],"
+               "'on_error':[{'type':'s3.put','bucket':'urls/out','folder':'bad'}]}");
+    assert_string_equal(stored_keys("urls"), "in/a.csv in/sub/b.csv out/a_1.json out/bad/a_2.txt");
+}
+
+static bool has_many_lines(void *path) {
+    return g_file_test(path, G_FILE_TEST_EXISTS) && strstr(file_content(path), "row 300\n");
+}
+
+/* The throttle, not the machine's speed, puts row 300 seconds after the first. */
+TEST(a_killed_run_does_not_start_a_long_file_again) {
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (int i = 1; i <= 20000; i++) {
+        g_string_append_printf(rows, "row %d\n", i);
+    }
+    store_bucket("long");
+    store("long", "rows", rows->str);
+    const char *flow =
+        flow_file(FLOW(POLL("'bucket':'long'"), "{'type':'decode','format':'lines'},"
+                                                "{'type':'throttle','rate':'${rate}'},"
+                                                "{'type':'file.write','path':'%s'}"),
+                  scratch_path("long"));
+    Process *running =
+        process_spawn(ARGUMENTS("penstock", "flow", "run", flow, "--set", "rate=100"), NULL, NULL);
+    wait_until(has_many_lines, (void *)scratch_path("long"), "the first rows");
+    process_signal(running, SIGKILL);
+    process_finish(running);
+    const char *before = file_content(scratch_path("long"));
+    penstock_ok("flow", "run", flow, "--set", "rate=1000000", "--drain");
+    const char *after = file_content(scratch_path("long")) + strlen(before);
+    const char *resumed = strstr(rows->str, after + (*after == '\n'));
+    assert_true(g_str_has_suffix(after, "row 20000\n"));
+    assert_non_null(resumed);
+    assert_in_range(resumed - rows->str, 1, strlen(before));
 }
 
 static void list_three_ages(G_GNUC_UNUSED const MockRequest *request, MockReply *reply,
@@ -334,6 +389,8 @@ TEST(a_large_object_streams_and_the_connection_names_the_folder) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SERVER(files_are_chosen_by_folder_prefix_name_or_regex),
+        cmocka_unit_test(a_place_may_be_written_as_a_url),
+        cmocka_unit_test(a_killed_run_does_not_start_a_long_file_again),
         cmocka_unit_test(one_listing_is_worked_through_newest_first),
         ON_EACH_SERVER(manifests_name_the_files_and_absent_ones_are_reported),
         ON_EACH_SERVER(what_was_delivered_is_remembered_for_each_destination),

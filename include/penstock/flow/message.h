@@ -47,6 +47,8 @@ void message_mark_piece(Message *message);
 
 /* The line or row where a record starts in its file. It reads as the header lineNumber. */
 void message_set_line(Message *message, gint64 line);
+/* The nearest line number, or 0. */
+gint64 message_line(const Message *message);
 
 /* "" for a source item, "3" for its third record, "3.2" for the second piece of that. With the
  * header exchangeId, this is the same each time the same item comes. */

@@ -69,6 +69,8 @@ typedef struct {
     PollResult (*poll)(Step *step, Poll *poll, GError **error);
     /* Optional. On any thread, so it should not block for long. */
     void (*settle)(Step *step, void *handle, const Settlement *settlement);
+    /* Optional. Now and then during a long item, on its lane: these records are confirmed. */
+    void (*checkpoint)(Step *step, void *handle, const Progress *progress);
     /* Optional. Everything is settled: finish deletes, release holds, add to the receipt. */
     void (*finish)(Step *step);
 } SourceType;
