@@ -26,17 +26,18 @@ static bool is_due(Ticket *ticket) {
     return started;
 }
 
-void ticket_checkpoint(Ticket *ticket) {
+void ticket_checkpoint(const Travel *travel) {
+    Ticket *ticket = travel->ticket;
     Run *run = ticket->run;
     Step *source = run->flow->source;
     /* Up to where an earlier run came, what it noted still holds. */
     if (ticket->seen % RECORDS_BETWEEN_LOOKS != 0 || ticket->seen <= ticket->resume.seen ||
         source->type->source->checkpoint == NULL || run->options.rehearsal || run->input ||
-        !is_due(ticket) || gathers(run->flow)) {
+        travel->kept || !is_due(ticket) || gathers(run->flow)) {
         return;
     }
     /* With no send under way, nothing else changes the failed records. */
-    ticket_wait_for_sends(ticket);
+    ticket_wait_for_sends(travel);
     if (!ticket->given_up && !g_cancellable_is_cancelled(run->abandon)) {
         source->type->source->checkpoint(source, ticket->handle,
                                          &(Progress){ticket->seen, ticket->failed_records});

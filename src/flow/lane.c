@@ -126,7 +126,7 @@ static bool adopt(StepCall *call, Message *message) {
         return true;
     }
     message->travel.record = message->ordinal;
-    ticket_checkpoint(message->travel.ticket);
+    ticket_checkpoint(&message->travel);
     return !ticket_skips_record(message->travel.ticket, message->ordinal);
 }
 

@@ -87,7 +87,7 @@ bool ticket_skips_record(Ticket *ticket, gint64 record);
 bool ticket_wait_for_sends(const Travel *travel);
 
 /* checkpoint.c. On the item's lane, between two of its records. */
-void ticket_checkpoint(Ticket *ticket);
+void ticket_checkpoint(const Travel *travel);
 
 /* lane.c */
 void lane_run(Ticket *ticket, Step *from);
