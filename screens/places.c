@@ -34,7 +34,7 @@ Location *place_parse(const char *text, Session *session, const Location *base) 
 }
 
 GStrv place_complete(void *state, const char *before, size_t *start) {
-    return is_local_path(before) && !g_str_has_suffix(before, "/")
+    return is_local_path(before) && *before != '.' && !g_str_has_suffix(before, "/")
                ? complete_path(state, before, start)
                : NULL;
 }

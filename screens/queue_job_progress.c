@@ -1,4 +1,4 @@
-/* A queue job while it runs, and then its receipt. */
+/* A queue job or a replay while it runs, and then its receipt. */
 #include "queue_jobs.h"
 
 #include <stdatomic.h>
@@ -11,7 +11,11 @@ enum {
 
 /* Counted: the screen and the task each hold it, and either may end first. */
 typedef struct {
+    /* A job; or else a flow, until it runs, with its options. */
     QueueJob *job;
+    Flow *flow;
+    RunOptions options;
+    QueueJobPlan plan; /* with a title of its own */
     GCancellable *stop;
     Run *_Atomic run;
     Task *reporter;       /* for the work's threads */
@@ -43,6 +47,8 @@ static void clear_watch(void *data) {
         run_free(watch->run);
     }
     job_free_later(watch->job);
+    session_unref(watch->options.session);
+    g_free(watch->plan.title);
     g_object_unref(watch->stop);
     g_clear_error(&watch->error);
     viewer_free(watch->log);
@@ -68,16 +74,16 @@ static void note_moved(gint64 moved, void *watch) {
 
 static bool work(Task *task, void *data, GCancellable *cancellable, GError **error) {
     Watch *watch = data;
-    if (queue_job_plan(watch->job)->move_task) {
+    if (watch->plan.move_task) {
         gint64 moved = queue_job_run_task(watch->job, note_moved, watch, watch->stop, error);
         watch->moved = MAX(moved, watch->moved);
         return moved >= 0;
     }
-    Flow *flow = queue_job_flow(watch->job, error);
+    Flow *flow = watch->job ? queue_job_flow(watch->job, error) : g_steal_pointer(&watch->flow);
     if (flow == NULL) {
         return false;
     }
-    RunOptions options = queue_job_options(watch->job);
+    RunOptions options = watch->job ? queue_job_options(watch->job) : watch->options;
     options.observe = observe;
     options.observer_data = watch;
     watch->reporter = task;
@@ -110,7 +116,7 @@ static void ended(void *state, G_GNUC_UNUSED void *data, const GError *error) {
     if (watch->screen == NULL || !screen_is_visible(watch->screen)) {
         g_autofree char *summary =
             watch->run ? receipt_summary(run_receipt(watch->run)) : g_strdup("ended");
-        ui_toast(error ? ROLE_ERROR : ROLE_TEXT, "%s: %s", queue_job_plan(watch->job)->title,
+        ui_toast(error ? ROLE_ERROR : ROLE_TEXT, "%s: %s", watch->plan.title,
                  error ? error->message : summary);
     }
 }
@@ -189,7 +195,7 @@ static void draw_receipt(const Watch *watch, Rect area) {
 
 static void draw(void *state, Rect area) {
     Watch *watch = state;
-    const QueueJobPlan *plan = queue_job_plan(watch->job);
+    const QueueJobPlan *plan = &watch->plan;
     if (watch->has_log) {
         viewer_draw(watch->log, rect_cut_bottom(&area, MAX(area.height - 16, 4)), "Log", true);
     }
@@ -273,15 +279,29 @@ static const ScreenType job_screen = {.title = "Job",
                                       .unsaved = unsaved,
                                       .free = close_watch};
 
-void job_screen_open(QueueJob *job) {
-    Watch *watch = g_atomic_rc_box_new0(Watch);
-    watch->job = job;
+static void start(Watch *watch, const QueueJobPlan *plan) {
+    watch->plan = *plan;
+    watch->plan.title = g_strdup(plan->title);
     watch->stop = g_cancellable_new();
     watch->log = viewer_new();
     watch->started_us = g_get_monotonic_time();
     watch->screen = screen_push(&job_screen, watch, NULL);
-    const char *title = queue_job_plan(job)->title;
+    const char *title = plan->title;
     screen_set_title(watch->screen, "%.*s", (int)strcspn(title, " "), title);
     screen_every(watch->screen, REDRAW_MS, redraw);
     watch->task = task_start_background(title, &job_task, watch, g_atomic_rc_box_acquire(watch));
+}
+
+void job_screen_open(QueueJob *job) {
+    Watch *watch = g_atomic_rc_box_new0(Watch);
+    watch->job = job;
+    start(watch, queue_job_plan(job));
+}
+
+void job_screen_open_flow(Flow *flow, const RunOptions *options, const QueueJobPlan *plan) {
+    Watch *watch = g_atomic_rc_box_new0(Watch);
+    watch->flow = flow;
+    watch->options = *options;
+    session_ref(options->session);
+    start(watch, plan);
 }

@@ -20,5 +20,7 @@ void job_ask(Screen *screen, const JobRequest *request);
 
 /* Takes a prepared job, and runs it on a screen that ends with its receipt. */
 void job_screen_open(QueueJob *job);
+/* The same for a flow, which it takes. Of the plan's texts it copies only the title. */
+void job_screen_open_flow(Flow *flow, const RunOptions *options, const QueueJobPlan *plan);
 /* Off the UI thread, since the job may be the last to hold a peek's messages. */
 void job_free_later(QueueJob *job);
