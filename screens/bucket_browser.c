@@ -239,6 +239,7 @@ static void draw_selection(const Pane *pane, Rect line) {
 static void follow_session(Browser *browser) {
     if (screen_session(browser->screen) != browser_session(browser)) {
         screen_set_session(browser->screen, browser_session(browser));
+        ui_redraw();
     }
 }
 

@@ -49,7 +49,9 @@ static Role cell(void *state, size_t row, int column, GString *out) {
         return looks[hop->status].role;
     }
     if (column == HOP) {
-        g_string_append_printf(out, "%*s%s %s", hop->depth, "", hop->kind, hop->name);
+        /* The title has the object's whole address. */
+        g_string_append_printf(out, "%*s%s %s", hop->depth, "", hop->kind,
+                               row == 0 ? location_name(((Trace *)state)->object) : hop->name);
         return hop->status == HOP_OK ? ROLE_TEXT : looks[hop->status].role;
     }
     g_string_append(out, hop->reason);

@@ -1,5 +1,7 @@
 #include "transfer_jobs.h"
 
+#include "penstock/service/local_rename.h"
+
 enum {
     REDRAW_MS = 200,
     MOST_NAMES = 5
@@ -21,6 +23,7 @@ static void job_free(void *data) {
     g_free(job->title);
     location_free(job->emptied);
     location_free(job->filled);
+    g_clear_pointer(&job->renames, g_ptr_array_unref);
     g_clear_error(&job->error);
     g_free(job);
 }
@@ -74,9 +77,25 @@ void transfer_jobs_look_away(void) {
     awaited = NULL;
 }
 
-static bool run(G_GNUC_UNUSED Task *task, void *transfer, GCancellable *cancellable,
-                GError **error) {
-    return transfer_run(transfer, cancellable, error);
+static void add_as(Transfer *transfer, const Location *source, const Location *target) {
+    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source, target);
+}
+
+static bool run(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable, GError **error) {
+    TransferJob *job = data;
+    for (guint i = 0; job->renames && i < job->renames->len; i += 2) {
+        const Location *source = job->renames->pdata[i];
+        const Location *target = job->renames->pdata[i + 1];
+        g_autoptr(Location) folder = location_parent(target);
+        if (!g_cancellable_is_cancelled(cancellable) && local_rename(source, target)) {
+            job->renamed++;
+        } else if (g_str_equal(location_name(source), location_name(target))) {
+            transfer_add_into(job->transfer, source, folder);
+        } else {
+            add_as(job->transfer, source, target);
+        }
+    }
+    return transfer_run(job->transfer, cancellable, error);
 }
 
 static void ended(void *state, G_GNUC_UNUSED void *data, const GError *error) {
@@ -102,40 +121,65 @@ static void ended(void *state, G_GNUC_UNUSED void *data, const GError *error) {
     ui_toast(role, "%s%s", status, role == ROLE_GOOD || watched ? "" : " (see :transfers)");
 }
 
-void transfer_job_start(Transfer *transfer, TransferAction action, const Location *emptied,
-                        const Location *filled) {
-    static const TaskType type = {.work = run, .done = ended};
-    TransferJob *job = g_new(TransferJob, 1);
-    *job = (TransferJob){.transfer = transfer,
-                         .action = action,
-                         .title = transfer_title(transfer),
-                         .emptied = emptied ? location_copy(emptied) : NULL,
-                         .filled = filled ? location_copy(filled) : NULL};
-    g_ptr_array_add(transfer_jobs(), job);
-    job->task = task_start_background(job->title, &type, job, transfer);
-    awaited = job;
-    set_timers();
-}
-
 static Transfer *careful_transfer(TransferAction action) {
     return transfer_new(&(TransferOptions){
         .action = action, .overwrite = OVERWRITE_ASK, .remove_emptied_folders = true});
 }
 
+/* Takes `transfer` and `renames`, which may be NULL. */
+static void start(Transfer *transfer, TransferAction action, const Location *emptied,
+                  const Location *filled, GPtrArray *renames) {
+    static const TaskType type = {.work = run, .done = ended};
+    TransferJob *job = g_new(TransferJob, 1);
+    *job = (TransferJob){.transfer = renames ? careful_transfer(action) : transfer,
+                         .action = action,
+                         .title = transfer_title(transfer),
+                         .emptied = emptied ? location_copy(emptied) : NULL,
+                         .filled = filled ? location_copy(filled) : NULL,
+                         .renames = renames};
+    if (renames) {
+        transfer_free(transfer);
+    }
+    g_ptr_array_add(transfer_jobs(), job);
+    job->task = task_start_background(job->title, &type, job, job);
+    awaited = job;
+    set_timers();
+}
+
+void transfer_job_start(Transfer *transfer, TransferAction action, const Location *emptied,
+                        const Location *filled) {
+    start(transfer, action, emptied, filled, NULL);
+}
+
+static GPtrArray *renames_for(TransferAction action, const Location *from, const Location *to) {
+    return action == TRANSFER_MOVE && !from->session && !to->session ? locations_new() : NULL;
+}
+
 void transfer_job_start_into(TransferAction action, const GPtrArray *sources,
                              const Location *folder) {
     Transfer *transfer = careful_transfer(action);
+    GPtrArray *renames = renames_for(action, sources->pdata[0], folder);
     for (guint i = 0; i < sources->len; i++) {
-        transfer_add_into(transfer, sources->pdata[i], folder);
+        const Location *source = sources->pdata[i];
+        transfer_add_into(transfer, source, folder);
+        if (renames) {
+            g_ptr_array_add(renames, location_copy(source));
+            g_ptr_array_add(renames, location_child(folder, location_name(source)));
+        }
     }
     g_autoptr(Location) from = action == TRANSFER_COPY ? NULL : location_parent(sources->pdata[0]);
-    transfer_job_start(transfer, action, from, folder);
+    start(transfer, action, from, folder, renames);
 }
 
 void transfer_job_start_as(TransferAction action, const Location *source, const Location *target) {
     Transfer *transfer = careful_transfer(action);
-    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source, target);
-    transfer_job_start(transfer, action, action == TRANSFER_COPY ? NULL : source, target);
+    add_as(transfer, source, target);
+    GPtrArray *renames = renames_for(action, source, target);
+    if (renames) {
+        g_ptr_array_add(renames, location_copy(source));
+        g_ptr_array_add(renames, location_copy(target));
+    }
+    start(transfer, action, action == TRANSFER_COPY ? NULL : source, target, renames);
 }
 
 void transfer_job_cancel(TransferJob *job) {

@@ -13,6 +13,10 @@ typedef struct {
     /* The folders that it takes from and adds to; either may be NULL. */
     Location *emptied;
     Location *filled;
+    /* For a move within this machine: sources and their targets in turn. What cannot simply be
+     * renamed is left to the transfer. */
+    GPtrArray *renames;
+    gint64 renamed; /* not to be read until it has ended */
     Task *task;    /* NULL once it has ended */
     GError *error; /* why it fell short */
     bool cancelled;

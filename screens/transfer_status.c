@@ -33,7 +33,11 @@ static void describe_ended(GString *text, const TransferJob *job, const Transfer
     if (job->error) {
         g_string_append(text, job->cancelled ? "Cancelled" : job->error->message);
     }
-    if (progress->done > 0 || (job->error == NULL && progress->held == 0)) {
+    if (job->renamed > 0) {
+        g_autofree char *items = text_plural(job->renamed, "item");
+        add_part(text, g_strconcat("Moved ", items, NULL), "");
+    }
+    if (progress->done > 0 || (job->error == NULL && progress->held + job->renamed == 0)) {
         g_autofree char *files = text_plural(progress->done, "file");
         add_part(text, g_strconcat(verbs[job->action], " ", files, NULL), "");
     }

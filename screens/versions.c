@@ -24,6 +24,7 @@ typedef struct {
     Location *destination;
     Handler changed;
     void *state;
+    Pairs *asked; /* the key and version to restore */
     Table *table;
     GArray *rows; /* of S3Version, which own their key and id */
 } Versions;
@@ -223,24 +224,26 @@ static void brought_back(void *state) {
     versions->changed(versions->state);
 }
 
-static void start_bringing_back(Versions *versions, bool this_version) {
-    Location object = selected_location(versions);
-    g_autoptr(Pairs) values =
-        pairs_of("key", object.path, "version", this_version ? object.version : NULL, NULL);
-    change_start(versions->screen, &(Change){bring_back, object.session, object.bucket, values,
+static void start_bringing_back(Versions *versions, const Pairs *values) {
+    const Location *place = versions->location;
+    change_start(versions->screen, &(Change){bring_back, place->session, place->bucket, values,
                                              .changed = brought_back, .state = versions});
 }
 
 static void undelete(void *state) {
-    start_bringing_back(state, false);
+    g_autoptr(Pairs) values = pairs_of("key", selected(state)->entry.key, NULL);
+    start_bringing_back(state, values);
 }
 
 static void restore(void *state) {
-    start_bringing_back(state, true);
+    start_bringing_back(state, ((Versions *)state)->asked);
 }
 
 static void ask_restore(void *state) {
-    const S3Version *version = selected(state);
+    Versions *versions = state;
+    const S3Version *version = selected(versions);
+    pairs_free(versions->asked);
+    versions->asked = pairs_of("key", version->entry.key, "version", version->id, NULL);
     g_autofree char *name = text_escape(version->entry.key, -1);
     g_autofree char *time = text_time(version->entry.modified);
     g_autofree char *text = g_strdup_printf(
@@ -298,6 +301,7 @@ static void versions_free(void *state) {
     Versions *versions = state;
     location_free(versions->location);
     location_free(versions->destination);
+    pairs_free(versions->asked);
     table_free(versions->table);
     g_array_unref(versions->rows);
     g_free(versions);

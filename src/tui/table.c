@@ -5,7 +5,7 @@
 
 enum {
     BATCH_ROWS = 4096,
-    SLICE_MS = 20
+    SLICE_MS = 8
 };
 
 Table *table_new(const TableType *type, void *state) {

@@ -123,7 +123,8 @@ static void draw_no_rows(const Table *table, Rect area) {
     }
 }
 
-static void draw_count(const Table *table, Rect edge) {
+/* Returns its width. */
+static int draw_count(const Table *table, Rect edge) {
     g_autoptr(GString) note = g_string_new(NULL);
     if (is_busy(table)) {
         g_string_append_printf(note, "%s ", draw_spinner());
@@ -139,6 +140,7 @@ static void draw_count(const Table *table, Rect edge) {
     g_autofree char *all = text_plural((gint64)table->count, noun_of(table));
     g_string_append(note, all);
     draw_box_note(edge, table_marked_count(table) > 0 ? ROLE_MARKED : ROLE_MUTED, note->str);
+    return draw_width(note->str) + 2;
 }
 
 static void hint_keys(const Table *table) {
@@ -200,10 +202,13 @@ void table_draw(Table *table, Rect area, const char *title, bool focused) {
     }
     draw_scrollbar((Rect){area.x + area.width - 1, inside.y, MIN(1, area.width), inside.height},
                    table->first, (size_t)inside.height, count);
+    Rect bar = rect_inset(bottom, 2, 0);
     if (title && table->count > 0 && (table->type.noun || !table->type.fixed)) {
-        draw_count(table, bottom);
+        int spare = bar.width - draw_width(table_filter(table)) - 4;
+        int note = draw_count(table, bottom);
+        rect_cut_right(&bar, CLAMP(spare, 0, note));
     }
-    search_bar_draw(&table->filter, rect_inset(bottom, 2, 0), focused);
+    search_bar_draw(&table->filter, bar, focused);
     if (focused) {
         hint_keys(table);
     }

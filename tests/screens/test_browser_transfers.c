@@ -4,6 +4,7 @@
 #include "../support/sandbox.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 TEST(marked_files_and_folders_are_copied_both_ways) {
     Shelf shelf = shelf_new(use_minio());
@@ -106,6 +107,30 @@ TEST(rename_sync_move_and_delete) {
     terminal_quit(terminal);
 }
 
+TEST(a_local_move_keeps_links_and_empty_folders) {
+    use_sandbox();
+    scratch_file("local/site/index.html", "home");
+    scratch_file("local/taken/site2/index.html", "another");
+    assert_int_equal(g_mkdir_with_parents(scratch_path("local/site/empty"), 0700), 0);
+    assert_int_equal(symlink("index.html", scratch_path("local/site/link")), 0);
+    Terminal *terminal = browser_start("s3://", "local");
+    terminal_keys(terminal, "Tab");
+    browser_wait_selected(terminal, "site/");
+    terminal_keys(terminal, "r 2 Enter");
+    terminal_wait_for(terminal, "Moved 1 item");
+    assert_true(g_file_test(scratch_path("local/site2/empty"), G_FILE_TEST_IS_DIR));
+    assert_true(g_file_test(scratch_path("local/site2/link"), G_FILE_TEST_IS_SYMLINK));
+    browser_wait_selected(terminal, "site2/");
+    terminal_keys(terminal, "m Ctrl-U");
+    terminal_paste(terminal, scratch_path("local/taken/"));
+    terminal_keys(terminal, "Enter");
+    terminal_wait_for(terminal, "1 file already exists");
+    terminal_keys(terminal, "n");
+    assert_string_equal(file_content(scratch_path("local/site2/index.html")), "home");
+    assert_string_equal(file_content(scratch_path("local/taken/site2/index.html")), "another");
+    terminal_quit(terminal);
+}
+
 TEST(a_key_is_not_trusted_as_a_path) {
     Shelf shelf = shelf_new(use_sandbox());
     shelf_put(shelf, "../escaped.txt", "x");
@@ -192,7 +217,7 @@ TEST(the_transfers_fit_the_smallest_terminal) {
     terminal_keys(terminal, "Enter");
     terminal_wait_for(terminal, "Copied 4 files");
     terminal_keys(terminal, "t");
-    terminal_snapshot(terminal, "transfers", "(?<=, at |Time    ).*");
+    terminal_snapshot(terminal, "transfers", "(?<=, at |Time    ).*|\\d{4}-\\d\\d-\\d\\d");
     terminal_quit(terminal);
 }
 
@@ -202,6 +227,7 @@ int main(void) {
         cmocka_unit_test(an_object_is_copied_between_connections),
         cmocka_unit_test(nothing_is_overwritten_without_a_yes),
         cmocka_unit_test(rename_sync_move_and_delete),
+        cmocka_unit_test(a_local_move_keeps_links_and_empty_folders),
         cmocka_unit_test(a_key_is_not_trusted_as_a_path),
         cmocka_unit_test(a_transfer_is_cancelled_and_retried),
         cmocka_unit_test(a_read_only_connection_only_gives),

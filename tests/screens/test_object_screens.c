@@ -13,11 +13,12 @@ TEST(each_kind_of_text_has_its_preview) {
     Shelf shelf = shelf_new(use_minio());
     shelf_put(shelf, "a.json", "{\"id\":9007199254740993,\"tags\":[\"new\"]}");
     shelf_put(shelf, "b.xml", "<order><line sku=\"7\">kettle</line></order>");
-    shelf_put(shelf, "c.txt", format_text("Dear all,%s the needle.\n", keep_text(g_strnfill(90, '\n'))));
+    shelf_put(shelf, "c.txt", format_text("Dear all%s the needle.\n", keep_text(g_strnfill(90, '\n'))));
     shelf_put(shelf, "d.bin", "\x89PNG\x01\x02\x03\x04\x05\x06");
     shelf_put(shelf, "e.empty", "");
     Terminal *terminal = browser_start(shelf_url(shelf, ""), "kinds");
-    open_file(terminal, shelf_url(shelf, "a.json"));
+    browser_wait_selected(terminal, "a.json");
+    terminal_keys(terminal, "Enter");
     terminal_wait_for(terminal, "  \"id\": 9007199254740993,");
     assert_int_not_equal(terminal_cell(terminal, "9007").foreground,
                          terminal_cell(terminal, "new").foreground);
@@ -39,18 +40,18 @@ TEST(each_kind_of_text_has_its_preview) {
 TEST(a_zipped_csv_is_a_table_that_scrolls_sideways) {
     use_sandbox();
     g_autoptr(GString) csv = g_string_new("id");
-    for (int row = 0; row < 2; row++) {
+    for (int row = 0; row < 6; row++) {
         for (int column = 1; column <= 30; column++) {
             g_string_append_printf(csv, ";%s%d", row ? "value" : "title", column);
         }
-        g_string_append(csv, row ? "\nshort\n" : "\n007");
+        g_string_append(csv, row == 5 ? "\nshort\n" : "\n007");
     }
-    const char *path = scratch_bytes("tables/feed.zip", zipped("a.csv", text_bytes(csv->str), NULL));
+    const char *path = scratch_bytes("tables/feed.csv.zip", zipped("a.csv", text_bytes(csv->str), NULL));
     Terminal *terminal = browser_start("s3://", "tables");
     open_file(terminal, path);
-    terminal_wait_for(terminal, "CSV, semicolon, zip, 2 rows");
+    terminal_wait_for(terminal, "CSV, semicolon, zip, 6 rows");
     terminal_wait_match(terminal, "2 +007 +value1 ");
-    terminal_keys(terminal, "Down Enter");
+    terminal_keys(terminal, "End Enter");
     terminal_wait_for(terminal, "the row has 1 cell");
     terminal_keys(terminal, "Esc");
     for (int i = 0; i < 40; i++) {
