@@ -47,7 +47,8 @@ static void unmark(void *pane) {
 
 static void send_across(Browser *browser, TransferAction action) {
     Pane *pane = browser_pane(browser);
-    transfer_ask_where(action, pane_chosen(pane), browser_other_pane(browser)->folder, unmark, pane);
+    transfer_ask_where(action, pane_chosen(pane), browser_other_pane(browser)->folder, unmark,
+                       pane);
 }
 
 void browser_copy(void *state) {
@@ -133,9 +134,9 @@ static void confirm_bucket_delete(void *state, int choice) {
     errand->other_folder = NULL;
     errand->old_versions = choice == 1;
     const char *name = first_of(errand)->bucket;
-    g_autofree char *text = g_strdup_printf(
-        "Deleting %s%s cannot be undone, and anyone may then take its name.", name,
-        errand->old_versions ? " and its old versions" : "");
+    g_autofree char *text =
+        g_strdup_printf("Deleting %s%s cannot be undone, and anyone may then take its name.", name,
+                        errand->old_versions ? " and its old versions" : "");
     ask(errand, dialog_confirm_name("Delete bucket", text, name, start_bucket_delete, errand));
 }
 
@@ -177,8 +178,8 @@ static void start_create(void *state, const char *name) {
     g_autofree char *target = location_text(folder);
     g_autofree char *row = g_strdup_printf("%.*s/", (int)strcspn(name, "/"), name);
     table_select_key(pane->table, row);
-    change_start(pane->screen,
-                 &(Change){create, folder->session, target, .changed = pane_refresh, .state = pane});
+    change_start(pane->screen, &(Change){create, folder->session, target, .changed = pane_refresh,
+                                         .state = pane});
 }
 
 void browser_create(void *state) {

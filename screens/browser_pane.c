@@ -51,7 +51,8 @@ static int compare(void *state, size_t left_row, size_t right_row, int column) {
     if (column == NAME) {
         return g_ascii_strcasecmp(left->name, right->name);
     }
-    gint64 difference = column == SIZE ? left->size - right->size : left->modified - right->modified;
+    gint64 difference =
+        column == SIZE ? left->size - right->size : left->modified - right->modified;
     return (difference > 0) - (difference < 0);
 }
 
@@ -164,7 +165,8 @@ GPtrArray *pane_chosen(const Pane *pane) {
 static void draw_place(const Pane *pane, Rect edge, bool focused) {
     Session *session = pane->folder->session;
     const Connection *connection = session ? session_connection(session) : NULL;
-    Role badge = connection && connection->colour ? role_of_colour(connection->colour) : ROLE_BUTTON;
+    Role badge =
+        connection && connection->colour ? role_of_colour(connection->colour) : ROLE_BUTTON;
     g_autofree char *name = g_strdup_printf(" %s ", session ? session_name(session) : "local");
     draw_text(rect_cut_left(&edge, MIN(draw_width(name), edge.width / 2)), badge, name);
     g_autofree char *place = location_text(pane->folder);

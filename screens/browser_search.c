@@ -111,6 +111,6 @@ static void press_find(void *state, Form *form) {
 void browser_find(void *state) {
     static const Button buttons[] = {{"Find", press_find, false}, {0}};
     Pane *pane = browser_pane(state);
-    form_open("Find files below this folder", &(FormType){.fields = find_fields, .buttons = buttons},
-              pane->query, pane);
+    form_open("Find files below this folder",
+              &(FormType){.fields = find_fields, .buttons = buttons}, pane->query, pane);
 }

@@ -230,7 +230,8 @@ static void draw_selection(const Pane *pane, Rect line) {
     }
     g_autofree char *time = entry->modified > 0 ? text_time(entry->modified) : NULL;
     g_autofree char *bytes = text_plural(entry->size, "byte");
-    g_autofree char *facts = g_strconcat("  ", entry->folder ? "" : bytes, time ? "  " : NULL, time, NULL);
+    g_autofree char *facts =
+        g_strconcat("  ", entry->folder ? "" : bytes, time ? "  " : NULL, time, NULL);
     draw_text(rect_cut_right(&line, draw_width(facts)), ROLE_MUTED, facts);
     draw_text_tail(line, ROLE_TEXT, entry->name);
 }
@@ -260,7 +261,8 @@ static void draw(void *state, Rect area) {
 
 static bool input(void *state, const Input *event) {
     transfer_jobs_look_away();
-    if (input_is_mouse(event) && rect_contains(browser_other_pane(state)->area, event->x, event->y)) {
+    if (input_is_mouse(event) &&
+        rect_contains(browser_other_pane(state)->area, event->x, event->y)) {
         switch_pane(state);
     }
     return table_input(browser_pane(state)->table, event);

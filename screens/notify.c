@@ -194,7 +194,8 @@ static void add_rule(void *state) {
                      .pick = pick,
                      .shown = is_asked};
     const char *prefix = rules->folder->path;
-    g_autoptr(Pairs) values = pairs_of("events", "created", "prefix", *prefix ? prefix : NULL, NULL);
+    g_autoptr(Pairs) values =
+        pairs_of("events", "created", "prefix", *prefix ? prefix : NULL, NULL);
     task_cancel(rules->screen, &plan_task);
     rules->form = form_open("New rule", &type, values, rules);
 }

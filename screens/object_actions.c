@@ -72,7 +72,8 @@ static void start_link(void *errand, const char *text) {
 void object_ask_link(Screen *screen, const Location *object) {
     ask(errand_new(screen, object),
         (Prompt){.title = "Presigned link",
-                 .text = "Anyone who has the link can download the object. For how long (up to 7d)?",
+                 .text =
+                     "Anyone who has the link can download the object. For how long (up to 7d)?",
                  .initial = "1h",
                  .check = check_lifetime,
                  .entered = start_link});

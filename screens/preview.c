@@ -176,7 +176,8 @@ static void choose_sheet(void *state) {
     for (guint i = 0; i < preview->sheets->len; i++) {
         pairs_add(items, preview->sheets->pdata[i], "");
     }
-    picker_open(&(PickerSetup){"Sheet", items, preview->sheet, .chosen = use_sheet, .state = state});
+    picker_open(
+        &(PickerSetup){"Sheet", items, preview->sheet, .chosen = use_sheet, .state = state});
 }
 
 static bool has_sheets(void *state) {

@@ -116,10 +116,9 @@ void preview_grid_draw(PreviewGrid *grid, Rect area, const char *title) {
         {0},
     };
     table_draw(grid->table, area, title, true);
-    g_autofree char *note =
-        grid->first ? g_strdup_printf("from column %u of %u", grid->first + 1,
-                                      grid->preview->columns->len)
-                    : text_plural(grid->preview->columns->len, "column");
+    g_autofree char *note = grid->first ? g_strdup_printf("from column %u of %u", grid->first + 1,
+                                                          grid->preview->columns->len)
+                                        : text_plural(grid->preview->columns->len, "column");
     draw_box_note(area, ROLE_MUTED, note);
     screen_hint(keys);
 }

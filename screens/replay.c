@@ -60,7 +60,8 @@ static void send_all(void *state) {
     Flow *flow = compile(replay, &options);
     if (flow) {
         g_autofree char *target = describe_target(replay);
-        g_autofree char *title = g_strconcat("Send events of ", replay->bucket, " to ", target, NULL);
+        g_autofree char *title =
+            g_strconcat("Send events of ", replay->bucket, " to ", target, NULL);
         job_screen_open_flow(flow, &options,
                              &(QueueJobPlan){.title = title,
                                              .delivered_means = "events sent",

@@ -45,7 +45,8 @@ static const struct {
 static Role cell(void *state, size_t row, int column, GString *out) {
     const Hop *hop = ((Trace *)state)->hops->pdata[row];
     if (column == STATUS) {
-        g_string_append_printf(out, "%s %s", looks[hop->status].glyph, hop_status_name(hop->status));
+        g_string_append_printf(out, "%s %s", looks[hop->status].glyph,
+                               hop_status_name(hop->status));
         return looks[hop->status].role;
     }
     if (column == HOP) {
@@ -65,7 +66,8 @@ static void position(G_GNUC_UNUSED void *state, size_t row, GString *out) {
 static const TableType hop_table = {
     .columns = columns, .cell = cell, .key = position, .noun = "hop", .fixed = true};
 
-static bool follow(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable, GError **error) {
+static bool follow(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable,
+                   GError **error) {
     Fetch *fetch = data;
     const Location *object = fetch->object;
     fetch->hops = trace_object(object->session, object->bucket, object->path, cancellable, error);

@@ -78,7 +78,8 @@ void transfer_jobs_look_away(void) {
 }
 
 static void add_as(Transfer *transfer, const Location *source, const Location *target) {
-    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source, target);
+    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source,
+                                                                           target);
 }
 
 static bool run(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable, GError **error) {

@@ -17,8 +17,8 @@ typedef struct {
      * renamed is left to the transfer. */
     GPtrArray *renames;
     gint64 renamed; /* not to be read until it has ended */
-    Task *task;    /* NULL once it has ended */
-    GError *error; /* why it fell short */
+    Task *task;     /* NULL once it has ended */
+    GError *error;  /* why it fell short */
     bool cancelled;
     bool retried;
     bool answered;    /* the question about overwriting */

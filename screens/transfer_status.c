@@ -25,7 +25,8 @@ static void describe_running(GString *text, const TransferProgress *progress) {
     }
 }
 
-static void describe_ended(GString *text, const TransferJob *job, const TransferProgress *progress) {
+static void describe_ended(GString *text, const TransferJob *job,
+                           const TransferProgress *progress) {
     static const char *const verbs[] = {[TRANSFER_COPY] = "Copied",
                                         [TRANSFER_MOVE] = "Moved",
                                         [TRANSFER_SYNC] = "Synced",

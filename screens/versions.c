@@ -94,7 +94,8 @@ static int compare(void *state, size_t left_row, size_t right_row, int column) {
     const S3Version *left = version_at(state, left_row);
     const S3Version *right = version_at(state, right_row);
     if (column == NAME || column == ID) {
-        return column == ID ? strcmp(left->id, right->id) : strcmp(left->entry.key, right->entry.key);
+        return column == ID ? strcmp(left->id, right->id)
+                            : strcmp(left->entry.key, right->entry.key);
     }
     gint64 difference = sort_value(left, column) - sort_value(right, column);
     return (difference > 0) - (difference < 0);
@@ -143,8 +144,8 @@ static bool collect(const S3Version *version, void *data, G_GNUC_UNUSED GError *
 
 static bool list(Task *task, void *location, GCancellable *cancellable, GError **error) {
     Batch batch = {task, rows_new()};
-    bool listed =
-        object_versions(location, location_is_folder(location), collect, &batch, cancellable, error);
+    bool listed = object_versions(location, location_is_folder(location), collect, &batch,
+                                  cancellable, error);
     task_post(task, batch.rows);
     return listed;
 }
@@ -215,7 +216,8 @@ static char *bring_back(const Change *change, GCancellable *cancellable, GError 
                        pairs_get(change->values, "version")};
     bool back = object.version ? object_restore_version(&object, cancellable, error)
                                : object_undelete(&object, cancellable, error);
-    return back ? g_strconcat(object.version ? "Restored " : "Undeleted ", object.path, NULL) : NULL;
+    return back ? g_strconcat(object.version ? "Restored " : "Undeleted ", object.path, NULL)
+                : NULL;
 }
 
 static void brought_back(void *state) {

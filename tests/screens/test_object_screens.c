@@ -13,7 +13,8 @@ TEST(each_kind_of_text_has_its_preview) {
     Shelf shelf = shelf_new(use_minio());
     shelf_put(shelf, "a.json", "{\"id\":9007199254740993,\"tags\":[\"new\"]}");
     shelf_put(shelf, "b.xml", "<order><line sku=\"7\">kettle</line></order>");
-    shelf_put(shelf, "c.txt", format_text("Dear all%s the needle.\n", keep_text(g_strnfill(90, '\n'))));
+    shelf_put(shelf, "c.txt",
+              format_text("Dear all%s the needle.\n", keep_text(g_strnfill(90, '\n'))));
     shelf_put(shelf, "d.bin", "\x89PNG\x01\x02\x03\x04\x05\x06");
     shelf_put(shelf, "e.empty", "");
     Terminal *terminal = browser_start(shelf_url(shelf, ""), "kinds");
@@ -46,7 +47,8 @@ TEST(a_zipped_csv_is_a_table_that_scrolls_sideways) {
         }
         g_string_append(csv, row == 5 ? "\nshort\n" : "\n007");
     }
-    const char *path = scratch_bytes("tables/feed.csv.zip", zipped("a.csv", text_bytes(csv->str), NULL));
+    const char *path =
+        scratch_bytes("tables/feed.csv.zip", zipped("a.csv", text_bytes(csv->str), NULL));
     Terminal *terminal = browser_start("s3://", "tables");
     open_file(terminal, path);
     terminal_wait_for(terminal, "CSV, semicolon, zip, 6 rows");

@@ -3,7 +3,8 @@
 Terminal *browser_start(const char *url, const char *local_folder) {
     const char *folder = scratch_path(local_folder);
     assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
-    Terminal *terminal = terminal_spawn(ARGUMENTS("env", "-C", folder, g_getenv("PENSTOCK"), url), NULL);
+    Terminal *terminal =
+        terminal_spawn(ARGUMENTS("env", "-C", folder, g_getenv("PENSTOCK"), url), NULL);
     terminal_wait_for(terminal, format_text("/%s/", local_folder));
     return terminal;
 }
