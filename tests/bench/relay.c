@@ -1,14 +1,17 @@
-/* relay BACKEND_PORT ROUND_TRIP_MS: passes TCP connections on loopback to a server, as if over a
- * distance. Each direction is delayed by half the round trip, and a new connection by one more, for
- * its handshake. It prints the port that it listens on. "relay 0 0" only prints a free port. */
+/* relay BACKEND_PORT ROUND_TRIP_MS FILE: passes TCP connections on loopback to a server, as if over
+ * a distance. Each direction is delayed by half the round trip, and a new connection by one more,
+ * for its handshake. It prints the port that it listens on, and counts plain HTTP replies in the
+ * file's first 8 bytes. "relay 0 0" only prints a free port. */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <netinet/tcp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -39,6 +42,13 @@ struct End {
 
 static GPtrArray *ends;
 static gint64 one_way_us;
+static guint64 *replies;
+
+static bool starts_reply(const char *bytes, size_t size) {
+    static const char version[] = "HTTP/1.1 ";
+    size_t length = strlen(version);
+    return size > length && memcmp(bytes, version, length) == 0 && bytes[length] != '1';
+}
 
 static void receive(End *from) {
     static char buffer[READ_SIZE];
@@ -54,6 +64,7 @@ static void receive(End *from) {
         memcpy(piece->data, buffer, size);
         g_queue_push_tail(&to->pieces, piece);
         to->queued += size;
+        *replies += starts_reply(buffer, size);
         from->read_all = size == 0;
     }
 }
@@ -160,9 +171,18 @@ static G_NORETURN void serve(int listener, int backend_port) {
     }
 }
 
+static bool map_counter(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT, 0600);
+    if (file < 0 || ftruncate(file, sizeof *replies) != 0) {
+        return false;
+    }
+    replies = mmap(NULL, sizeof *replies, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    return replies != MAP_FAILED;
+}
+
 int main(int count, char **arguments) {
-    if (count != 3) {
-        fputs("usage: relay BACKEND_PORT ROUND_TRIP_MS\n", stderr);
+    if (count < 3) {
+        fputs("usage: relay BACKEND_PORT ROUND_TRIP_MS FILE\n", stderr);
         return 2;
     }
     int backend_port = (int)g_ascii_strtoll(arguments[1], NULL, 10);
@@ -172,7 +192,8 @@ int main(int count, char **arguments) {
 
     struct sockaddr_in address = loopback(0);
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    if (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+    if ((count > 3 && !map_counter(arguments[3])) ||
+        bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(listener, SOMAXCONN) != 0 ||
         getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
         perror("relay");
@@ -180,7 +201,7 @@ int main(int count, char **arguments) {
     }
     printf("%d\n", ntohs(address.sin_port));
     fclose(stdout);
-    if (backend_port > 0) {
+    if (replies) {
         serve(listener, backend_port);
     }
     return 0;
