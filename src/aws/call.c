@@ -11,6 +11,8 @@ enum {
     LARGEST_REPLY = 96 * 1024 * 1024,
     /* No service refuses a signature for less than five minutes of skew. */
     SKEW_WORTH_CORRECTING_SECONDS = 4 * 60,
+    USUAL_HEADERS = 10,
+    USUAL_HEADER_BYTES = 640,
 };
 
 static const struct {
@@ -93,7 +95,8 @@ static char *url_of(const Endpoint *endpoint, const Pairs *query) {
 static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GError **error) {
     const AwsCall *call = attempts->call;
     g_auto(Endpoint) endpoint = {0};
-    g_autoptr(Pairs) headers = pairs_copy(call->headers);
+    g_autoptr(Pairs) headers = pairs_new_sized(USUAL_HEADERS, USUAL_HEADER_BYTES);
+    pairs_add_all(headers, call->headers);
     SigningRequest signing = {.query = (Pairs *)call->query, .headers = headers};
     if (!prepare(attempts, &endpoint, &signing, cancellable, error)) {
         return NULL;

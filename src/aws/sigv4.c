@@ -16,8 +16,8 @@ static Stamp stamp_of(gint64 unix_seconds) {
     struct tm parts = {0};
     gmtime_r(&moment, &parts);
     Stamp stamp = {"", ""};
-    strftime(stamp.day, sizeof stamp.day, "%Y%m%d", &parts);
     strftime(stamp.moment, sizeof stamp.moment, "%Y%m%dT%H%M%SZ", &parts);
+    memcpy(stamp.day, stamp.moment, sizeof stamp.day - 1);
     return stamp;
 }
 
@@ -26,6 +26,9 @@ void sigv4_append_encoded(GString *out, const char *text, bool keep_slashes) {
 }
 
 char *sigv4_encode_query(const Pairs *query) {
+    if (query == NULL || query->count == 0) {
+        return g_strdup("");
+    }
     /* The order is that of the encoded names, so encoding comes first. */
     g_autoptr(Pairs) encoded = pairs_new();
     PAIRS_FOR_EACH (pair, query) {
@@ -74,9 +77,12 @@ static char *append_headers(GString *block, const Pairs *headers) {
         if (i > 0 && compare_header_names(&sorted->pdata[i - 1], &sorted->pdata[i]) == 0) {
             block->str[block->len - 1] = ',';
         } else {
-            g_autofree char *name = g_ascii_strdown(header->name, -1);
-            g_string_append(g_string_append(names, i > 0 ? ";" : ""), name);
-            g_string_append_c(g_string_append(block, name), ':');
+            size_t start = g_string_append(names, i > 0 ? ";" : "")->len;
+            g_string_append(names, header->name);
+            for (char *letter = names->str + start; *letter; letter++) {
+                *letter = g_ascii_tolower(*letter);
+            }
+            g_string_append_c(g_string_append(block, names->str + start), ':');
         }
         append_header_value(block, header->value);
         g_string_append_c(block, '\n');
@@ -144,7 +150,7 @@ static HexDigest sign_text(const char *secret_key, const char *scope, const char
     return digest_hex(signature, sizeof signature);
 }
 
-static HexDigest compute(const SigningRequest *request, const char *secret_key, char **names) {
+static HexDigest compute(const SigningRequest *request, const Stamp *stamp, const char *scope, const char *secret_key, char **names) {
     g_autofree char *query = sigv4_encode_query(request->query);
     g_autoptr(GString) block = g_string_sized_new(512);
     *names = append_headers(block, request->headers);
@@ -152,15 +158,15 @@ static HexDigest compute(const SigningRequest *request, const char *secret_key, 
                                            *names, request->payload_hash, NULL);
     HexDigest hash = digest_sha256_hex(canonical, strlen(canonical));
 
-    Stamp stamp = stamp_of(request->time);
-    g_autofree char *scope = scope_of(request, &stamp);
-    g_autofree char *text = g_strjoin("\n", ALGORITHM, stamp.moment, scope, hash.text, NULL);
+    g_autofree char *text = g_strjoin("\n", ALGORITHM, stamp->moment, scope, hash.text, NULL);
     return sign_text(secret_key, scope, text);
 }
 
 HexDigest sigv4_signature(const SigningRequest *request, const char *secret_key) {
+    Stamp stamp = stamp_of(request->time);
+    g_autofree char *scope = scope_of(request, &stamp);
     g_autofree char *names = NULL;
-    return compute(request, secret_key, &names);
+    return compute(request, &stamp, scope, secret_key, &names);
 }
 
 void sigv4_sign(SigningRequest *request, const Credentials *credentials) {
@@ -168,11 +174,12 @@ void sigv4_sign(SigningRequest *request, const Credentials *credentials) {
     pairs_add(request->headers, "x-amz-date", stamp.moment);
     pairs_add(request->headers, "x-amz-security-token", credentials->session_token);
     g_autofree char *names = NULL;
-    HexDigest signature = compute(request, credentials->secret_key, &names);
     g_autofree char *scope = scope_of(request, &stamp);
-    pairs_add_printf(request->headers, "authorization",
-                     ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
-                     credentials->access_key, scope, names, signature.text);
+    HexDigest signature = compute(request, &stamp, scope, credentials->secret_key, &names);
+    g_autoptr(SecretText) authorization =
+        g_strconcat(ALGORITHM " Credential=", credentials->access_key, "/", scope,
+                    ", SignedHeaders=", names, ", Signature=", signature.text, NULL);
+    pairs_add(request->headers, "authorization", authorization);
 }
 
 void sigv4_presign(SigningRequest *request, const Credentials *credentials,

@@ -1,11 +1,23 @@
 #include "penstock/base/pairs.h"
 
-#include "penstock/base/text.h"
-
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    USUAL_COUNT = 8,
+    USUAL_BYTES = 256,
+};
+
+Pairs *pairs_new_sized(size_t count, size_t bytes) {
+    Pairs *pairs = g_malloc(sizeof(Pairs) + count * sizeof(Pair) + bytes);
+    Pair *items = (Pair *)(pairs + 1);
+    char *text = (char *)(items + count);
+    *pairs = (Pairs){.items = items, .capacity = count, .spare = text, .end = text + bytes};
+    return pairs;
+}
 
 Pairs *pairs_new(void) {
-    return g_new0(Pairs, 1);
+    return pairs_new_sized(USUAL_COUNT, USUAL_BYTES);
 }
 
 Pairs *pairs_of(const char *name, ...) {
@@ -25,9 +37,33 @@ Pairs *pairs_copy(const Pairs *pairs) {
     return copy;
 }
 
-static void clear_pair(Pair *pair) {
-    g_free(pair->name);
-    secret_text_free(pair->value);
+static bool is_inside(const Pairs *pairs, const void *memory) {
+    return (guintptr)memory >= (guintptr)pairs && (guintptr)memory < (guintptr)pairs->end;
+}
+
+static char *keep(Pairs *pairs, const char *text) {
+    size_t size = strlen(text) + 1;
+    if (size > (size_t)(pairs->end - pairs->spare)) {
+        return g_memdup2(text, size);
+    }
+    pairs->spare += size;
+    return memcpy(pairs->spare - size, text, size);
+}
+
+static void drop(const Pairs *pairs, void *memory) {
+    if (!is_inside(pairs, memory)) {
+        g_free(memory);
+    }
+}
+
+static void drop_value(const Pairs *pairs, char *value) {
+    explicit_bzero(value, strlen(value));
+    drop(pairs, value);
+}
+
+static void clear_pair(const Pairs *pairs, Pair *pair) {
+    drop(pairs, pair->name);
+    drop_value(pairs, pair->value);
 }
 
 void pairs_free(Pairs *pairs) {
@@ -35,23 +71,25 @@ void pairs_free(Pairs *pairs) {
         return;
     }
     for (size_t i = 0; i < pairs->count; i++) {
-        clear_pair(&pairs->items[i]);
+        clear_pair(pairs, &pairs->items[i]);
     }
-    g_free(pairs->items);
+    drop(pairs, pairs->items);
     g_free(pairs);
 }
 
 static void append(Pairs *pairs, const char *name, char *owned_value) {
     if (pairs->count == pairs->capacity) {
-        pairs->capacity = MAX(8, 2 * pairs->capacity);
-        pairs->items = g_renew(Pair, pairs->items, pairs->capacity);
+        Pair *before = pairs->items;
+        pairs->capacity *= 2;
+        pairs->items = memcpy(g_new(Pair, pairs->capacity), before, pairs->count * sizeof(Pair));
+        drop(pairs, before);
     }
-    pairs->items[pairs->count++] = (Pair){g_strdup(name), owned_value};
+    pairs->items[pairs->count++] = (Pair){keep(pairs, name), owned_value};
 }
 
 void pairs_add(Pairs *pairs, const char *name, const char *value) {
     if (value) {
-        append(pairs, name, g_strdup(value));
+        append(pairs, name, keep(pairs, value));
     }
 }
 
@@ -81,7 +119,7 @@ static void remove_name(Pairs *pairs, const char *name) {
     size_t kept = 0;
     for (size_t i = 0; i < pairs->count; i++) {
         if (strcmp(pairs->items[i].name, name) == 0) {
-            clear_pair(&pairs->items[i]);
+            clear_pair(pairs, &pairs->items[i]);
         } else {
             pairs->items[kept++] = pairs->items[i];
         }
@@ -96,10 +134,10 @@ void pairs_set(Pairs *pairs, const char *name, const char *value) {
         remove_name(pairs, doomed);
         return;
     }
-    char *copy = g_strdup(value);
+    char *copy = keep(pairs, value);
     Pair *pair = find(pairs, name);
     if (pair) {
-        secret_text_free(pair->value);
+        drop_value(pairs, pair->value);
         pair->value = copy;
     } else {
         append(pairs, name, copy);

@@ -1,36 +1,61 @@
 #include "penstock/base/workers.h"
 
+/* Threads are called one at a time: each, on taking a job, calls the next if more are waiting. Jobs
+ * that block thus get a thread each, while a burst of short ones is spared a wake-up for each. */
 struct Workers {
     GThreadPool *pool;
     GMutex lock;
     GCond room;
     GCond idle;
+    GQueue waiting;
     int limit;
     int unfinished;
+    int threads;
+    int wanting_room; /* GLib makes a system call for a signal even when nobody waits */
+    bool calling; /* one of the threads has yet to arrive */
 };
 
 typedef struct {
+    GList link;
     Job job;
     void *data;
 } Assignment;
 
-static void run_assignment(void *item, void *group) {
-    g_autofree Assignment *assignment = item;
-    Workers *workers = group;
-    assignment->job(assignment->data);
-
-    HOLD_LOCK(&workers->lock);
-    workers->unfinished--;
-    g_cond_signal(&workers->room);
-    if (workers->unfinished == 0) {
-        g_cond_broadcast(&workers->idle);
+static void call_thread(Workers *workers) {
+    if (workers->waiting.length > 0 && !workers->calling && workers->threads < workers->limit) {
+        workers->calling = true;
+        workers->threads++;
+        g_thread_pool_push(workers->pool, workers, NULL);
     }
+}
+
+static void run_assignments(void *group, G_GNUC_UNUSED void *unused) {
+    Workers *workers = group;
+    g_mutex_lock(&workers->lock);
+    workers->calling = false;
+    while (workers->waiting.length > 0) {
+        Assignment *assignment = g_queue_pop_head_link(&workers->waiting)->data;
+        call_thread(workers);
+        g_mutex_unlock(&workers->lock);
+        assignment->job(assignment->data);
+        g_free(assignment);
+
+        g_mutex_lock(&workers->lock);
+        if (workers->unfinished-- <= workers->limit && workers->wanting_room > 0) {
+            g_cond_signal(&workers->room);
+        }
+        if (workers->unfinished == 0) {
+            g_cond_broadcast(&workers->idle);
+        }
+    }
+    workers->threads--;
+    g_mutex_unlock(&workers->lock);
 }
 
 Workers *workers_new(int limit) {
     Workers *workers = g_new0(Workers, 1);
     workers->limit = limit;
-    workers->pool = g_thread_pool_new(run_assignment, workers, limit, FALSE, NULL);
+    workers->pool = g_thread_pool_new(run_assignments, NULL, limit, FALSE, NULL);
     return workers;
 }
 
@@ -44,16 +69,18 @@ void workers_free(Workers *workers) {
 }
 
 static void submit(Workers *workers, Job job, void *data, bool wait_for_room) {
+    Assignment *assignment = g_new(Assignment, 1);
+    *assignment = (Assignment){{.data = assignment}, job, data};
     g_mutex_lock(&workers->lock);
     while (wait_for_room && workers->unfinished >= workers->limit) {
+        workers->wanting_room++;
         g_cond_wait(&workers->room, &workers->lock);
+        workers->wanting_room--;
     }
     workers->unfinished++;
+    g_queue_push_tail_link(&workers->waiting, &assignment->link);
+    call_thread(workers);
     g_mutex_unlock(&workers->lock);
-
-    Assignment *assignment = g_new(Assignment, 1);
-    *assignment = (Assignment){job, data};
-    g_thread_pool_push(workers->pool, assignment, NULL);
 }
 
 void workers_run(Workers *workers, Job job, void *data) {

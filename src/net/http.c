@@ -6,12 +6,15 @@ enum {
     /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
     BULK_BUFFER = 120 * 1024,
     READ_AHEAD = 2 * BULK_BUFFER,
+    USUAL_HEADERS = 20,
+    USUAL_HEADER_BYTES = 640,
 };
 
 struct HttpResponse {
     HttpPool *pool;
     Channel *channel;
-    struct curl_slist *request_headers;
+    struct curl_slist *request_headers; /* an array, whose texts are in `header_lines` */
+    GString *header_lines;
     GBytes *request_body;
     gint64 timeout_ms;
     bool patient;
@@ -20,7 +23,6 @@ struct HttpResponse {
 
     int status;
     Pairs *headers;
-    GString *line; /* the header being read */
     bool headers_complete;
     GString *pending; /* body that has arrived, of which `taken` bytes have been read */
     size_t taken;
@@ -45,8 +47,8 @@ static size_t on_header(char *line, size_t size, size_t count, void *data) {
         curl_easy_getinfo(response->channel->easy, CURLINFO_RESPONSE_CODE, &status);
         response->status = (int)status;
     } else if (colon) {
-        char *name =
-            g_string_append_len(g_string_truncate(response->line, 0), line, (gssize)length)->str;
+        GString *copy = g_string_truncate(response->channel->line, 0);
+        char *name = g_string_append_len(copy, line, (gssize)length)->str;
         char *value = name + (colon - line);
         *value++ = '\0';
         for (char *letter = name; *letter; letter++) {
@@ -212,10 +214,22 @@ static bool wait_for(HttpResponse *response, Goal goal, size_t amount, GCancella
            report_failure(response, error);
 }
 
+/* The list is linked here, since curl_slist_append() allocates twice for each line. */
+static void link_header_lines(HttpResponse *response, size_t count) {
+    struct curl_slist *list = response->request_headers = g_new(struct curl_slist, count);
+    char *line = response->header_lines->str;
+    for (size_t i = 0; i < count; i++, line += strlen(line) + 1) {
+        list[i] = (struct curl_slist){line, i + 1 < count ? &list[i + 1] : NULL};
+    }
+    curl_easy_setopt(response->channel->easy, CURLOPT_HTTPHEADER, list);
+}
+
+static void add_header_line(GString *lines, const char *name, const char *joint, const char *value) {
+    g_string_append_c(g_string_append(g_string_append(g_string_append(lines, name), joint), value), '\0');
+}
+
 static bool set_headers(HttpResponse *response, const Pairs *headers, GError **error) {
-    /* A name with nothing after its colon removes a header that libcurl would add. */
-    struct curl_slist **list = &response->request_headers;
-    *list = curl_slist_append(curl_slist_append(NULL, "Expect:"), "Accept:");
+    GString *lines = response->header_lines;
     bool typed = false;
     PAIRS_FOR_EACH (header, headers) {
         if (strpbrk(header->name, "\r\n: ") || strpbrk(header->value, "\r\n")) {
@@ -223,15 +237,16 @@ static bool set_headers(HttpResponse *response, const Pairs *headers, GError **e
                         header->name);
         }
         bool blank = header->value[strspn(header->value, " \t")] == '\0';
-        g_autoptr(SecretText) line = blank ? g_strconcat(header->name, ";", NULL)
-                                           : g_strconcat(header->name, ": ", header->value, NULL);
-        *list = curl_slist_append(*list, line);
+        add_header_line(lines, header->name, blank ? ";" : ": ", blank ? "" : header->value);
         typed |= g_ascii_strcasecmp(header->name, "content-type") == 0;
     }
-    if (!typed) {
-        *list = curl_slist_append(*list, "Content-Type:");
+    /* A name with nothing after its colon removes a header that libcurl would add. */
+    static const char *const unwanted[] = {"Expect", "Accept", "Content-Type"};
+    size_t removals = G_N_ELEMENTS(unwanted) - typed;
+    for (size_t i = 0; i < removals; i++) {
+        add_header_line(lines, unwanted[i], ":", "");
     }
-    curl_easy_setopt(response->channel->easy, CURLOPT_HTTPHEADER, *list);
+    link_header_lines(response, (headers ? headers->count : 0) + removals);
     return true;
 }
 
@@ -263,8 +278,8 @@ HttpResponse *http_send(HttpPool *pool, const HttpRequest *request, GCancellable
                                .timeout_ms = request->timeout_ms,
                                .patient = request->patient,
                                .meter = request->sent,
-                               .headers = pairs_new(),
-                               .line = g_string_new(NULL),
+                               .header_lines = g_string_sized_new(USUAL_HEADER_BYTES / 2),
+                               .headers = pairs_new_sized(USUAL_HEADERS, USUAL_HEADER_BYTES),
                                .pending = g_string_new(NULL)};
     if (!set_headers(response, request->headers, error)) {
         return NULL;
@@ -301,10 +316,11 @@ void http_response_free(HttpResponse *response) {
     curl_easy_setopt(channel->easy, CURLOPT_ERRORBUFFER, NULL);
     curl_easy_setopt(channel->easy, CURLOPT_HTTPHEADER, NULL);
     pool_give_back(response->pool, channel);
-    curl_slist_free_all(response->request_headers);
+    g_free(response->request_headers);
+    explicit_bzero(response->header_lines->str, response->header_lines->len);
+    g_string_free(response->header_lines, TRUE);
     g_clear_pointer(&response->request_body, g_bytes_unref);
     pairs_free(response->headers);
-    g_string_free(response->line, TRUE);
     g_string_free(response->pending, TRUE);
     g_clear_error(&response->writer_error);
     g_free(response);

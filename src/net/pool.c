@@ -25,6 +25,7 @@ static void channel_free(void *data) {
     curl_multi_cleanup(channel->multi);
     g_free(channel->origin);
     g_free(channel->proxy);
+    g_string_free(channel->line, TRUE);
     g_free(channel);
 }
 
@@ -96,7 +97,7 @@ static Channel *channel_new(HttpPool *pool, char *origin) {
     Channel *channel = g_new(Channel, 1);
     CURL *easy = curl_easy_init();
     *channel =
-        (Channel){curl_multi_init(), easy, origin, g_strdup(proxy_choose(pool->proxy, origin))};
+        (Channel){curl_multi_init(), easy, origin, g_strdup(proxy_choose(pool->proxy, origin)), g_string_new(NULL)};
     curl_easy_setopt(easy, CURLOPT_SHARE, pool->share);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);

@@ -11,6 +11,7 @@ typedef struct {
     CURL *easy;
     char *origin; /* "https://host:port" */
     char *proxy;  /* NULL for none; may hold a login */
+    GString *line; /* room for the header being read */
 } Channel;
 
 /* An idle channel to the URL's origin, or a new one, set up with the pool's proxy and trust. */

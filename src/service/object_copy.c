@@ -10,6 +10,7 @@ enum {
     /* One request could copy 5 GiB, but slowly, and with nothing to show meanwhile. */
     LARGEST_SINGLE_COPY = 1024 * 1024 * 1024,
     COPIED_PART_SIZE = 256 * 1024 * 1024,
+    READS_AT_ONCE = 5,
 };
 
 bool sessions_are_one(const Session *left, const Session *right) {
@@ -91,6 +92,7 @@ static bool copy_through_memory(ObjectCopy *copy, const S3Object *source, GCance
     }
     copy->source_etag = g_strdup(object_reader_etag(reader));
     copy->check = object_reader_check(reader);
+    object_reader_hurry(reader, READS_AT_ONCE);
     Upload upload = {.object = location_object(copy->target),
                      .headers = headers,
                      .expected_size = object_reader_size(reader),

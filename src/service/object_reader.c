@@ -1,8 +1,16 @@
 #include "penstock/service/object_stream.h"
 
+#include "read_ahead.h"
+
 #include "penstock/aws/s3_checksum.h"
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
+
+enum {
+    WORTH_SPREADING = 16 * 1024 * 1024,
+    /* A reader that only wants the top, such as head, costs one request. */
+    SPREAD_AFTER = 1024 * 1024,
+};
 
 typedef struct {
     Reader reader;
@@ -20,6 +28,9 @@ typedef struct {
     gint64 failed_at;
     int failures; /* in a row, at that position */
     bool verified;
+    int connections; /* if hurried */
+    gint64 spread_at;
+    Reader *ahead; /* takes over from `reply` there */
 } ObjectReader;
 
 static bool fail_on_object(const ObjectReader *self, GError **error) {
@@ -92,10 +103,28 @@ static bool check_alive(const ObjectReader *self, GError **error) {
                                self->bucket, self->key);
 }
 
+static gssize read_ahead(ObjectReader *self, void *buffer, size_t size, GCancellable *cancellable,
+                         GError **error) {
+    if (self->ahead == NULL) {
+        drop_reply(self);
+        S3Object object = {self->bucket, self->key, self->version, self->etag};
+        self->ahead =
+            read_ahead_new(self->session, &object, self->position, self->end, self->connections);
+    }
+    gssize count = reader_read(self->ahead, buffer, size, cancellable, error);
+    if (count > 0) {
+        advance(self, buffer, (size_t)count);
+    }
+    return count;
+}
+
 static gssize read_object(Reader *reader, void *buffer, size_t size, GCancellable *cancellable,
                           GError **error) {
     ObjectReader *self = (ObjectReader *)reader;
     while (self->position < self->end) {
+        if (self->connections > 0 && self->position >= self->spread_at) {
+            return read_ahead(self, buffer, size, cancellable, error);
+        }
         if (!check_alive(self, error)) {
             return -1;
         }
@@ -133,6 +162,9 @@ static bool write_through(Writer *writer, const void *data, size_t size, GCancel
 bool object_reader_drain(Reader *reader, Writer *writer, GCancellable *cancellable,
                          GError **error) {
     ObjectReader *self = (ObjectReader *)reader;
+    if (self->connections > 0) {
+        return stream_copy(reader, writer, cancellable, error);
+    }
     Tap tap = {{.write = write_through}, self, writer, false};
     while (self->position < self->end) {
         if (!check_alive(self, error)) {
@@ -157,6 +189,7 @@ bool object_reader_drain(Reader *reader, Writer *writer, GCancellable *cancellab
 
 static void free_object_reader(Reader *reader) {
     ObjectReader *self = (ObjectReader *)reader;
+    reader_free(self->ahead);
     aws_reply_free(self->reply);
     session_unref(self->session);
     s3_checksum_free(self->checksum);
@@ -206,6 +239,15 @@ Reader *object_reader_new(Session *session, const S3Object *object, gint64 offse
     }
     measure(self, length);
     return g_steal_pointer(&reader);
+}
+
+void object_reader_hurry(Reader *reader, int connections) {
+    ObjectReader *self = (ObjectReader *)reader;
+    if (self->etag && self->size > 0 && self->end - self->position > WORTH_SPREADING &&
+        text_equal(pairs_get(self->headers, "accept-ranges"), "bytes")) {
+        self->connections = connections;
+        self->spread_at = self->position + SPREAD_AFTER;
+    }
 }
 
 const Pairs *object_reader_headers(const Reader *reader) {

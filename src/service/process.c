@@ -4,6 +4,7 @@
 
 #include <libxml/parser.h>
 #include <locale.h>
+#include <malloc.h>
 #include <openssl/crypto.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -14,6 +15,9 @@ void process_start(void) {
     /* A write that cannot be made is an error to report and tidy up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    /* Most of our threads wait, so more arenas than cores would only strand freed memory. */
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
 
     /* Hundreds of connections in flight need more than the usual 1,024 descriptors. */
     struct rlimit limit;

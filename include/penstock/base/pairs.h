@@ -14,10 +14,15 @@ typedef struct {
 typedef struct {
     Pair *items;
     size_t count;
+    /* Private. The first items and texts share the list's own allocation. */
     size_t capacity;
+    char *spare;
+    char *end;
 } Pairs;
 
 Pairs *pairs_new(void);
+/* With room for so many entries and bytes of text, both above 0; more than that only costs allocations. */
+Pairs *pairs_new_sized(size_t count, size_t bytes);
 /* From names and values in turn, ended by a NULL name. A NULL value is left out. */
 Pairs *pairs_of(const char *name, ...) G_GNUC_NULL_TERMINATED;
 Pairs *pairs_copy(const Pairs *pairs);

@@ -16,6 +16,9 @@ const Pairs *object_reader_headers(const Reader *reader); /* names in lower case
 const char *object_reader_etag(const Reader *reader);     /* without quotes */
 gint64 object_reader_size(const Reader *reader);          /* of the whole object */
 const char *object_reader_check(const Reader *reader);    /* see s3_checksum_name() */
+/* For one who will read to the end, as fast as it comes: past its first few megabytes, a large
+ * object is fetched over this many connections, each with a buffer of 4 MiB. */
+void object_reader_hurry(Reader *reader, int connections);
 /* As stream_copy(), without a buffer in between. */
 bool object_reader_drain(Reader *reader, Writer *writer, GCancellable *cancellable, GError **error);
 
