@@ -43,13 +43,33 @@ size_t outgoing_size(const Outgoing *message) {
     return size;
 }
 
+/* Whole blocks only, in a form that the compiler turns into vector instructions. */
+static size_t plain_ascii_length(const char *text, size_t length) {
+    enum {
+        BLOCK = 32
+    };
+    size_t plain = 0;
+    for (; length - plain >= BLOCK; plain += BLOCK) {
+        guint8 other = 0;
+        for (size_t i = 0; i < BLOCK; i++) {
+            gint8 byte = (gint8)text[plain + i];
+            other |= (byte < ' ') & (byte != '\t') & (byte != '\n') & (byte != '\r');
+        }
+        if (other) {
+            break;
+        }
+    }
+    return plain;
+}
+
 static bool check_characters(const char *what, const char *text, size_t length, GError **error) {
     if (length == 0) {
         return fail(error, ERROR_INVALID, "%s is empty, which AWS refuses", what);
     }
     const char *stop = NULL;
-    g_utf8_validate_len(text, length, &stop);
-    const guchar *at = (const guchar *)text;
+    size_t plain = plain_ascii_length(text, length);
+    g_utf8_validate_len(text + plain, length - plain, &stop);
+    const guchar *at = (const guchar *)text + plain;
     for (; at < (const guchar *)stop; at++) {
         bool control = *at < 0x20 && *at != '\t' && *at != '\n' && *at != '\r';
         if (control || (at[0] == 0xef && at[1] == 0xbf && at[2] >= 0xbe)) {

@@ -150,7 +150,8 @@ static HexDigest sign_text(const char *secret_key, const char *scope, const char
     return digest_hex(signature, sizeof signature);
 }
 
-static HexDigest compute(const SigningRequest *request, const Stamp *stamp, const char *scope, const char *secret_key, char **names) {
+static HexDigest compute(const SigningRequest *request, const Stamp *stamp, const char *scope,
+                         const char *secret_key, char **names) {
     g_autofree char *query = sigv4_encode_query(request->query);
     g_autoptr(GString) block = g_string_sized_new(512);
     *names = append_headers(block, request->headers);

@@ -145,7 +145,8 @@ static void describe_outgoing(Json *entry, const Outgoing *message) {
 static char *read_sent_id(const Json *reply, const Outgoing *message, GError **error) {
     const char *id = json_get_string(reply, "MessageId");
     const char *md5 = json_get_string(reply, "MD5OfMessageBody");
-    if (id == NULL || !md5_agrees(md5, message->body, message->body_length)) {
+    if (id == NULL || !(text_equal(md5, message->arrived_md5) ||
+                        md5_agrees(md5, message->body, message->body_length))) {
         fail(error, ERROR_RETRY, "SQS did not confirm the body that was sent");
         return NULL;
     }

@@ -12,7 +12,7 @@ struct Workers {
     int unfinished;
     int threads;
     int wanting_room; /* GLib makes a system call for a signal even when nobody waits */
-    bool calling; /* one of the threads has yet to arrive */
+    bool calling;     /* one of the threads has yet to arrive */
 };
 
 typedef struct {

@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum {
+    READS_AT_ONCE = 10
+};
+
 typedef struct {
     Writer writer;
     GString *held; /* for a terminal: a character or line end that may go on in the next piece */
@@ -57,6 +61,9 @@ bool s3_print_object(const Location *object, gint64 offset, gint64 length,
     S3Object source = location_object(object);
     g_autoptr(Reader) reader =
         object_reader_new(object->session, &source, offset, length, cancellable, error);
+    if (reader) {
+        object_reader_hurry(reader, READS_AT_ONCE);
+    }
     Output *output = g_new(Output, 1);
     *output = (Output){{write_output, finish_output, free_output},
                        isatty(STDOUT_FILENO) ? g_string_new(NULL) : NULL};

@@ -6,6 +6,7 @@ enum {
     /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
     BULK_BUFFER = 120 * 1024,
     READ_AHEAD = 2 * BULK_BUFFER,
+    LARGEST_SEND = 256 * 1024,
     USUAL_HEADERS = 20,
     USUAL_HEADER_BYTES = 640,
 };
@@ -224,8 +225,10 @@ static void link_header_lines(HttpResponse *response, size_t count) {
     curl_easy_setopt(response->channel->easy, CURLOPT_HTTPHEADER, list);
 }
 
-static void add_header_line(GString *lines, const char *name, const char *joint, const char *value) {
-    g_string_append_c(g_string_append(g_string_append(g_string_append(lines, name), joint), value), '\0');
+static void add_header_line(GString *lines, const char *name, const char *joint,
+                            const char *value) {
+    g_string_append_c(g_string_append(g_string_append(g_string_append(lines, name), joint), value),
+                      '\0');
 }
 
 static bool set_headers(HttpResponse *response, const Pairs *headers, GError **error) {
@@ -261,6 +264,7 @@ static void set_method_and_body(HttpResponse *response, const HttpRequest *reque
         gsize size = 0;
         const void *data = request->body ? g_bytes_get_data(request->body, &size) : NULL;
         response->request_body = request->body ? g_bytes_ref(request->body) : NULL;
+        curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)MIN(size, LARGEST_SEND));
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, data ? data : "");
     }

@@ -96,8 +96,8 @@ static CURLcode install_trust(G_GNUC_UNUSED CURL *easy, void *context, void *poo
 static Channel *channel_new(HttpPool *pool, char *origin) {
     Channel *channel = g_new(Channel, 1);
     CURL *easy = curl_easy_init();
-    *channel =
-        (Channel){curl_multi_init(), easy, origin, g_strdup(proxy_choose(pool->proxy, origin)), g_string_new(NULL)};
+    *channel = (Channel){curl_multi_init(), easy, origin,
+                         g_strdup(proxy_choose(pool->proxy, origin)), g_string_new(NULL)};
     curl_easy_setopt(easy, CURLOPT_SHARE, pool->share);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);

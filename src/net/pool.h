@@ -9,8 +9,8 @@
 typedef struct {
     CURLM *multi;
     CURL *easy;
-    char *origin; /* "https://host:port" */
-    char *proxy;  /* NULL for none; may hold a login */
+    char *origin;  /* "https://host:port" */
+    char *proxy;   /* NULL for none; may hold a login */
     GString *line; /* room for the header being read */
 } Channel;
 

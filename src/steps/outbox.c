@@ -43,6 +43,7 @@ void letter_free(Letter *letter) {
     g_free(letter->deduplication);
     g_free(letter->subject);
     g_free(letter->trace_header);
+    g_free(letter->arrived_md5);
     g_free(letter);
 }
 

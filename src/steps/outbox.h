@@ -34,6 +34,7 @@ typedef struct {
     char *deduplication;
     char *subject;
     char *trace_header;
+    char *arrived_md5;
 } Letter;
 
 void letter_free(Letter *letter);

@@ -231,6 +231,8 @@ static Letter *write_letter(StepCall *call, Message *message, bool fifo, GError 
         return NULL;
     }
     letter->trace_header = g_strdup(message_header_text(message, "sqsAttrAWSTraceHeader"));
+    letter->arrived_md5 = g_strdup(message_header_text(message, "sqsMD5OfBody"));
+    outgoing->arrived_md5 = letter->arrived_md5;
     outgoing->attributes = letter->attributes;
     outgoing->subject = letter->subject;
     outgoing->group = letter->group;

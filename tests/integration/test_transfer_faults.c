@@ -143,6 +143,37 @@ TEST(a_download_in_ranges_is_verified_as_a_whole) {
     assert_same_files(file, scratch_path("ranged/x"));
 }
 
+BEHAVIOUR(cut_every_other) {
+    reply->delivery = request->number % 2 == 0 ? MOCK_CUT : MOCK_WHOLE;
+}
+
+BEHAVIOUR(flip_a_bit_of_a_range) {
+    reply->body->str[0] ^= request->number == 3;
+}
+
+static Outcome print_large_object(Fault *fault, const char **file) {
+    g_autoptr(Mock) mock = start(fault);
+    *file = noise_file("printed", 18 * MIB + 5);
+    penstock_ok("s3", "cp", *file, shelf_url(fault->shelf, "x"));
+    Outcome outcome = run_program(ARGUMENTS("sh", "-c", "\"$PENSTOCK\" s3 cat \"$0\" >\"$1\"",
+                                            shelf_url(fault->shelf, "x"), scratch_path("output")),
+                                  NULL);
+    assert_true(mock_count(mock, "GetObject") > 2);
+    return outcome;
+}
+
+TEST(a_large_object_is_printed_in_order_from_ranges_that_break) {
+    const char *file = NULL;
+    expect_status(0, print_large_object(&(Fault){"GetObject", 6, .after = cut_every_other}, &file));
+    assert_same_files(file, scratch_path("output"));
+}
+
+TEST(a_damaged_range_fails_the_printing_of_a_large_object) {
+    const char *file = NULL;
+    Fault fault = {"GetObject", .after = flip_a_bit_of_a_range};
+    assert_contains(expect_status(1, print_large_object(&fault, &file)).err, "CRC32");
+}
+
 TEST(an_object_replaced_during_its_move_is_kept) {
     Fault fault = {"CopyObject", .after = replace_the_object};
     g_autoptr(Mock) mock = start(&fault);
@@ -320,6 +351,8 @@ int main(void) {
         cmocka_unit_test(a_cut_download_goes_on_from_where_it_stopped),
         cmocka_unit_test(a_download_is_whole_or_not_there),
         cmocka_unit_test(a_download_in_ranges_is_verified_as_a_whole),
+        cmocka_unit_test(a_large_object_is_printed_in_order_from_ranges_that_break),
+        cmocka_unit_test(a_damaged_range_fails_the_printing_of_a_large_object),
         cmocka_unit_test(an_object_replaced_during_its_move_is_kept),
         cmocka_unit_test(one_failure_does_not_stop_the_rest),
         cmocka_unit_test(a_file_that_is_throttled_past_its_attempts_gets_another_turn),

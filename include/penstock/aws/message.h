@@ -40,7 +40,10 @@ typedef struct {
     const char *deduplication;
     const char *subject;      /* SNS */
     const char *trace_header; /* SQS: AWSTraceHeader */
-    bool delayed;             /* SQS: otherwise the queue's own delay applies */
+    /* SQS: the verified MD5 that the message arrived with. A reply that names it needs no second
+     * digest, the larger part of moving a long body; any other is checked against the body. */
+    const char *arrived_md5;
+    bool delayed; /* SQS: otherwise the queue's own delay applies */
     int delay_seconds;
 } Outgoing;
 

@@ -21,7 +21,8 @@ typedef struct {
 } Pairs;
 
 Pairs *pairs_new(void);
-/* With room for so many entries and bytes of text, both above 0; more than that only costs allocations. */
+/* With room for so many entries and bytes of text, both above 0; more than that only costs
+ * allocations. */
 Pairs *pairs_new_sized(size_t count, size_t bytes);
 /* From names and values in turn, ended by a NULL name. A NULL value is left out. */
 Pairs *pairs_of(const char *name, ...) G_GNUC_NULL_TERMINATED;
