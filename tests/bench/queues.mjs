@@ -2,6 +2,9 @@
 //   serve PORT                     fauxqs on loopback
 //   fill QUEUE COUNT BYTES GROUPS  makes the queue afresh with numbered messages
 //   check FROM TO COUNT            FROM is empty, and TO holds each number once, in order per group
+//   many COUNT                     makes so many queues
+//   subscribe TOPIC QUEUE          makes the topic, with raw delivery to the queue
+//   time FROM TO COUNT             sends lone messages, and prints the median seconds until each arrives
 //   move FROM TO COUNT CONSUMERS   the peer: sqs-consumer, batches of ten, until COUNT are deleted
 import { Agent } from "node:http";
 
@@ -61,6 +64,34 @@ async function check(from, to, count) {
     }
 }
 
+async function many(count) {
+    const { SQSClient, CreateQueueCommand } = await import("@aws-sdk/client-sqs");
+    const sqs = new SQSClient({ endpoint: process.env.DIRECT_ENDPOINT });
+    for (let i = 0; i < count; i++) await sqs.send(new CreateQueueCommand({ QueueName: `queue-${i}` }));
+}
+
+async function subscribe(Name, queue) {
+    const { SNS } = await import("@aws-sdk/client-sns");
+    const sns = new SNS({ endpoint: process.env.DIRECT_ENDPOINT });
+    const { TopicArn } = await sns.createTopic({ Name });
+    const { Attributes } = await call("GetQueueAttributes", { QueueUrl: await urlOf(queue), AttributeNames: ["QueueArn"] });
+    await sns.subscribe({ TopicArn, Protocol: "sqs", Endpoint: Attributes.QueueArn, Attributes: { RawMessageDelivery: "true" } });
+}
+
+async function time(from, to, count) {
+    const [source, target] = await Promise.all([from, to].map(urlOf));
+    const waits = [];
+    for (let i = 0; i < count; i++) {
+        const start = performance.now();
+        await call("SendMessage", { QueueUrl: source, MessageBody: `${i}` });
+        const { Messages } = await call("ReceiveMessage", { QueueUrl: target, WaitTimeSeconds: 20 });
+        if (Messages[0].Body != i) throw new Error(`${i} did not arrive`);
+        waits.push(performance.now() - start);
+        await new Promise((resume) => setTimeout(resume, 100));
+    }
+    console.log((waits.sort((a, b) => a - b)[count >> 1] / 1000).toFixed(3));
+}
+
 async function move(from, to, count, consumers) {
     const { Consumer } = await import("sqs-consumer");
     const { SQSClient, SendMessageBatchCommand, GetQueueUrlCommand } = await import("@aws-sdk/client-sqs");
@@ -90,4 +121,4 @@ async function move(from, to, count, consumers) {
     }
 }
 
-await { serve, fill, check, move }[action](...operands);
+await { serve, fill, check, many, subscribe, time, move }[action](...operands);

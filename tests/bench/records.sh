@@ -1,5 +1,5 @@
-# What the record workloads share: 1,200,000 orders, about 100 MB as CSV.
-rows=$(scaled 1200000)
+# What the record workloads share: 1,200,000 orders (or `rows`), about 100 MB as CSV.
+rows=$(scaled "${rows:-1200000}")
 awk -v rows="$rows" 'BEGIN {
     srand(1)
     split("DE FR US", countries, " ")
@@ -14,12 +14,14 @@ awk -v rows="$rows" 'BEGIN {
     }
 }' >orders.csv
 
+orders_as_jsonl() { "$peers/duckdb" -c "COPY (FROM read_csv('orders.csv')) TO 'orders.jsonl' (FORMAT json)"; }
+
 megabytes() { echo $(($(stat -c %s "$1") / 1000000)); }
 
-# Writes flow.json, which reads this file through these steps and prints the records.
+# make_flow INPUT STEPS [FILE]: a flow, flow.json unless named, that prints what the steps give.
 make_flow() {
     echo '{"version": 1, "name": "bench", "source": {"type": "file.read", "path": "'"$1"'"},
-           "steps": ['"$2"', {"type": "file.write", "path": "-"}]}' >flow.json
+           "steps": ['"$2"', {"type": "file.write", "path": "-"}]}' >"${3:-flow.json}"
 }
 
 # Tools differ in spacing and in what they take for a number, so a run is judged by its tokens.

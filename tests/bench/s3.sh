@@ -25,7 +25,7 @@ export RCLONE_CONFIG=/dev/null RCLONE_CONFIG_MINIO_TYPE=s3 RCLONE_CONFIG_MINIO_P
 export RCLONE_CONFIG_MINIO_ENV_AUTH=true RCLONE_CONFIG_MINIO_ENDPOINT=$AWS_ENDPOINT_URL
 
 # Setting up and checking go past the relay, and through a tool other than Penstock.
-direct() { "$s5cmd" --endpoint-url "$scheme://127.0.0.1:$port" --log error "$@"; }
+direct() { "$s5cmd" --endpoint-url "$scheme://127.0.0.1:$port" --log "${log:-error}" "$@"; }
 wait_until direct --retry-count 0 mb s3://bench
 
 # small_files FOLDER COUNT BYTES
@@ -39,7 +39,24 @@ expect_downloads() {
     check() { diff --recursive --brief files got; }
 }
 
-expect_uploads() {
-    reset() { rm -rf got && { direct rm 's3://bench/*' &>/dev/null || true; }; }
-    check() { direct cp 's3://bench/files/*' got/ && diff --recursive --brief files got; }
+# Fails unless the objects below this prefix have the names and MD5s of the files in `files`.
+holds_files() {
+    [ -f digests ] || (cd files && find . -type f -printf '%P\0' | xargs -0 md5sum | awk '{ print $2, $1 }' | sort) >digests
+    log=info direct ls --etag "s3://bench/$1/*" | awk '{ print $NF, $(NF - 2) }' | sort | cmp - digests
 }
+
+# On MinIO's disk, which is many times quicker than asking it.
+forget() { rm -rf "data/bench/$1"; }
+
+expect_uploads() {
+    reset() { forget files; }
+    check() { holds_files files; }
+}
+
+# large_file MIB
+large_file() {
+    mkdir files
+    head -c "$1M" /dev/zero | openssl enc -aes-128-ctr -K "$(printf '%032d' 1)" -iv "$(printf '%032d' 1)" >files/large
+}
+
+holds_large_file() { direct cat "s3://bench/$1/large" | cmp - files/large; }

@@ -7,4 +7,4 @@ check() { [ "$(grep -c '^{.*"status": \?"ok"}$' output)" = "$rows" ] && [ "$(tok
 contender penstock penstock flow run flow.json
 contender DuckDB "$peers/duckdb" -c \
     "COPY (FROM read_csv('orders.csv', all_varchar = true)) TO '/dev/stdout' (FORMAT json)"
-contender Miller "$peers/mlr" --icsv --ojsonl --infer-none cat orders.csv
+outsider Miller "$peers/mlr" --icsv --ojsonl --infer-none cat orders.csv

@@ -1,8 +1,7 @@
 source "$bench/s3.sh"
 size=$(scaled 512)
 title="Download $size MiB"
-mkdir files
-head -c "${size}M" /dev/urandom >files/large
+large_file "$size"
 direct cp files/large s3://bench/files/large
 expect_downloads
 
@@ -13,4 +12,4 @@ contender rclone "$rclone" copy minio:bench/files/large got
 contender "rclone, tuned" "$rclone" copy minio:bench/files/large got --multi-thread-streams 16 \
     --multi-thread-cutoff 16M --multi-thread-chunk-size 16M
 contender mc "$mc" cp --quiet minio/bench/files/large got/
-contender "AWS CLI" "$aws" s3 cp --no-progress s3://bench/files/large got/
+outsider "AWS CLI" "$aws" s3 cp --no-progress s3://bench/files/large got/

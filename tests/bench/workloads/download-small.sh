@@ -9,4 +9,5 @@ contender penstock penstock s3 cp s3://bench/files got --recursive
 contender s5cmd "$s5cmd" cp 's3://bench/files/*' got/
 contender "rclone, tuned" "$rclone" copy minio:bench/files got --transfers 256 --checkers 256 \
     --no-check-dest --s3-no-head-object --use-server-modtime
-contender "mc, tuned" "$mc" mirror --quiet --max-workers 256 minio/bench/files got
+[ "$scheme" = https ] ||
+    outsider "mc, tuned" "$mc" mirror --quiet --max-workers 256 minio/bench/files got

@@ -1,6 +1,5 @@
 source "$bench/records.sh"
-"$peers/mlr" --icsv --ojsonl --infer-none put '$id = int($id); $amount = float($amount)' orders.csv |
-    sed 's/": /":/g; s/, "/,"/g' >orders.jsonl
+orders_as_jsonl
 title="Filter $(megabytes orders.jsonl) MB of JSON Lines"
 make_flow orders.jsonl '{"type": "decode", "format": "json"},
     {"type": "filter", "where": "$.amount > 900 && $.country == \"DE\""}'
@@ -11,7 +10,5 @@ check() { [ "$(tokens_in output)" = "$wanted" ]; }
 contender penstock penstock flow run flow.json
 contender DuckDB "$peers/duckdb" -c "COPY (FROM read_ndjson('orders.jsonl')
     WHERE amount > 900 AND country = 'DE') TO '/dev/stdout' (FORMAT json)"
-contender Miller "$peers/mlr" --jsonl filter '$amount > 900 && $country == "DE"' orders.jsonl
-if [ -x "$peers/jq" ]; then
-    contender jq "$peers/jq" -c 'select(.amount > 900 and .country == "DE")' orders.jsonl
-fi
+outsider Miller "$peers/mlr" --jsonl filter '$amount > 900 && $country == "DE"' orders.jsonl
+outsider jq "$peers/jq" -c 'select(.amount > 900 and .country == "DE")' orders.jsonl

@@ -10,6 +10,6 @@ check() { grep -o 'folder-[0-9]*/file-[0-9]*' output | sort | cmp - expected; }
 
 contender penstock penstock s3 ls s3://bench/files/ --recursive
 contender s5cmd "$s5cmd" ls 's3://bench/files/*'
-contender rclone "$rclone" lsl minio:bench/files --use-server-modtime
+outsider rclone "$rclone" lsl minio:bench/files --use-server-modtime
 contender "rclone, tuned" "$rclone" lsl minio:bench/files --use-server-modtime --disable ListR --checkers 64
-contender mc "$mc" ls --recursive minio/bench/files/
+outsider mc "$mc" ls --recursive minio/bench/files/

@@ -8,4 +8,4 @@ contender penstock penstock s3 ls s3://bench/files/
 contender s5cmd "$s5cmd" ls s3://bench/files/
 contender rclone "$rclone" lsl minio:bench/files --use-server-modtime
 contender mc "$mc" ls minio/bench/files/
-contender "AWS CLI" "$aws" s3 ls s3://bench/files/
+outsider "AWS CLI" "$aws" s3 ls s3://bench/files/

@@ -8,4 +8,5 @@ contender penstock penstock s3 cp files s3://bench/files --recursive
 contender s5cmd "$s5cmd" cp 'files/*' s3://bench/files/
 contender "rclone, tuned" "$rclone" copy files minio:bench/files --transfers 256 --checkers 256 \
     --no-check-dest --s3-no-head --s3-no-check-bucket
-contender "mc, tuned" "$mc" mirror --quiet --max-workers 256 files minio/bench/files
+[ "$scheme" = https ] ||
+    outsider "mc, tuned" "$mc" mirror --quiet --max-workers 256 files minio/bench/files
