@@ -2,7 +2,7 @@
 #include "change.h"
 #include "queue_jobs.h"
 #include "resource_picker.h"
-#include "screens.h"
+#include "stepper.h"
 
 #include "penstock/aws/config.h"
 #include "penstock/base/files.h"
@@ -23,13 +23,21 @@ static void run(void *state) {
     job_screen_open(g_steal_pointer(&asking->job));
 }
 
+static void apply_flow(void *state, const Json *document) {
+    const Asking *asking = state;
+    JobRequest request = asking->request;
+    request.kind = QUEUE_APPLY;
+    request.flow = document;
+    job_ask(asking->screen, &request);
+}
+
 static void open_flow(Asking *asking) {
     const GPtrArray *messages = asking->request.messages;
     g_autoptr(Json) document = queue_job_document(asking->job);
     g_autoptr(Message) sample = messages ? sqs_to_flow_message(messages->pdata[0], true) : NULL;
     Session *session = screen_session(asking->screen);
     if (asking->request.to_stepper) {
-        stepper_open(session, document, NULL, NULL, sample);
+        stepper_open_with(&(StepperSetup){.session = session, .document = document, .sample = sample, .apply = messages ? apply_flow : NULL, .state = asking});
     } else {
         flow_wizard_open_document(session, document, sample);
     }

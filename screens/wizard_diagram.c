@@ -27,15 +27,6 @@ static const FlowProblem *problem_at(const Wizard *wizard, const char *place) {
     return NULL;
 }
 
-static const char *name_of(const Json *step) {
-    /* To s3.put, a name is that of the object. */
-    const StepType *type = step_object_type(step_types, step);
-    const char *name =
-        type && fields_find(type->fields, "name") ? NULL : json_get_string(step, "name");
-    name = name ? name : json_get_string(step, "type");
-    return name ? name : "?";
-}
-
 static void draw_mark(const Wizard *wizard, const OutlineRow *row, Rect *line) {
     const StepType *type = step_object_type(step_types, object_of(wizard, row));
     if (row->skipped) {
@@ -81,14 +72,14 @@ static void draw_step(const Wizard *wizard, const OutlineRow *row, Rect area, bo
     const char *note = step_object_is_enabled(step) ? json_get_string(step, "connection") : "off";
     Rect line = area;
     if (area.height == CARD_HEIGHT) {
-        line = draw_card(area, name_of(step), note, selected, row->skipped);
+        line = draw_card(area, step_object_name(step_types, step), note, selected, row->skipped);
     } else {
         rect_cut_left(&line, RAIL);
     }
     draw_mark(wizard, row, &line);
     if (area.height != CARD_HEIGHT) {
-        draw_text(rect_cut_left(&line, MAX(NAME_WIDTH, draw_width(name_of(step)) + 1)),
-                  row->skipped ? ROLE_MUTED : ROLE_STRONG, name_of(step));
+        draw_text(rect_cut_left(&line, MAX(NAME_WIDTH, draw_width(step_object_name(step_types, step)) + 1)),
+                  row->skipped ? ROLE_MUTED : ROLE_STRONG, step_object_name(step_types, step));
     }
     draw_summary(wizard, row, line);
 }

@@ -14,13 +14,7 @@ typedef struct {
     char *account;
 } FlowFlags;
 
-#define SET_FLAG                                                                                   \
-    {                                                                                              \
-        .name = "set", .type = FIELD_LIST, .offset = offsetof(FlowFlags, set),                     \
-        .help = "Give a variable its value, as NAME=VALUE. May be repeated."                       \
-    }
-
-static const Field variable_flags[] = {SET_FLAG, {0}};
+static const Field variable_flags[] = {SET_FLAG(FlowFlags), {0}};
 
 static const Field run_flags[] = {
     {.name = "drain",
@@ -41,7 +35,7 @@ static const Field run_flags[] = {
      .maximum = G_MAXINT64,
      .offset = offsetof(FlowFlags, limit),
      .help = "End after this many items are delivered."},
-    SET_FLAG,
+    SET_FLAG(FlowFlags),
     {0},
 };
 
@@ -49,7 +43,7 @@ static const Field policy_flags[] = {
     {.name = "account",
      .offset = offsetof(FlowFlags, account),
      .help = "The account of queues and topics given by name. Without it, STS is asked."},
-    SET_FLAG,
+    SET_FLAG(FlowFlags),
     {0},
 };
 
@@ -58,7 +52,7 @@ static const Field unit_flags[] = {
      .type = FIELD_BOOLEAN,
      .offset = offsetof(FlowFlags, drain),
      .help = "Make a one-shot unit, for a timer to start."},
-    SET_FLAG,
+    SET_FLAG(FlowFlags),
     {0},
 };
 

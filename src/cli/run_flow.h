@@ -6,6 +6,13 @@
 #include "penstock/flow/run.h"
 #include "penstock/service/queues.h"
 
+/* --set, for a struct of flags with a GStrv of that name. */
+#define SET_FLAG(Flags)                                                                                   \
+    {                                                                                              \
+        .name = "set", .type = FIELD_LIST, .offset = offsetof(Flags, set),                     \
+        .help = "Give a variable its value, as NAME=VALUE. May be repeated."                       \
+    }
+
 /* The path of a flow given as a file or as the name of a saved one. */
 char *cli_flow_path(const char *file);
 /* Loads and checks it, with `settings` (NAME=VALUE; or NULL) as variables. Prints every problem,

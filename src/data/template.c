@@ -20,8 +20,8 @@ static Json *take_string(char *text) {
     return json_new_string(taken);
 }
 
-static char *format_now(const char *format) {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+static char *format_now(const Scope *scope, const char *format) {
+    g_autoptr(GDateTime) now = scope_now(scope);
     return g_date_time_format(now, format);
 }
 
@@ -53,10 +53,10 @@ static bool look_up(const Part *part, const Scope *scope, Found *found, GError *
         }
         break;
     case PART_UUID:
-        found->owned = take_string(g_uuid_string_random());
+        found->owned = scope && scope->frozen_time ? json_new_string("00000000-0000-0000-0000-000000000000") : take_string(g_uuid_string_random());
         break;
     case PART_NOW:
-        found->owned = take_string(format_now(part->text));
+        found->owned = take_string(format_now(scope, part->text));
         break;
     default:
         found->owned = json_new_string(part->text);

@@ -13,6 +13,7 @@ typedef struct {
     bool *kept;    /* inside `otherwise` or on_error: set once a destination has taken it */
     bool settling; /* in on_error, on the thread of the destination that could not confirm it */
     gint64 record; /* its number among the item's records; 0 for the item as a whole */
+    gint64 frozen_time; /* the run's */
 } Travel;
 
 struct Message {

@@ -153,3 +153,12 @@ void step_object_set_enabled(Json *step, bool enabled) {
 const StepType *step_object_type(const StepType *const *types, const Json *step) {
     return flow_find_type(types, json_get_string(step, "type"));
 }
+
+const char *step_object_name(const StepType *const *types, const Json *step) {
+    /* To s3.put, a name is that of the object. */
+    const StepType *type = step_object_type(types, step);
+    const char *name =
+        type && fields_find(type->fields, "name") ? NULL : json_get_string(step, "name");
+    name = name ? name : json_get_string(step, "type");
+    return name ? name : "?";
+}

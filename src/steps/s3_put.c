@@ -206,7 +206,8 @@ static char *wanted_key(const Step *step, const char *bucket, Message *message, 
     if (!((const State *)step_state(step))->timestamp) {
         return g_steal_pointer(&key);
     }
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    Scope scope = message_scope(message);
+    g_autoptr(GDateTime) now = scope_now(&scope);
     g_autofree char *precise = g_date_time_format(now, "%Y%m%dT%H%M%S%f");
     g_autofree char *stamp = g_strdup_printf("%.18sZ", precise);
     return with_mark(key, stamp);

@@ -31,6 +31,8 @@ void place_set_type(Json *document, const char *name, Json *entry);
 
 bool step_object_is_enabled(const Json *step);
 void step_object_set_enabled(Json *step, bool enabled);
+/* As step_name(). Borrowed. */
+const char *step_object_name(const StepType *const *types, const Json *step);
 /* NULL for an unknown one. */
 const StepType *step_object_type(const StepType *const *types, const Json *step);
 

@@ -43,7 +43,10 @@ typedef struct {
     bool trace;           /* one item at a time, each send confirmed in turn, every event */
     const char *action;   /* for the audit log; NULL for "flow run" */
     void (*observe)(const FlowEvent *event, void *data);
-    void *observer_data;
+    /* Optional: runs in place of every step's process(), which it may call. */
+    bool (*stand_in)(StepCall *call, Message *message, void *data, GError **error);
+    void *observer_data; /* for both */
+    gint64 frozen_time;  /* for repeatable results: see Scope */
 } RunOptions;
 
 /* received = delivered + filtered + failed + released, once the run has ended. */

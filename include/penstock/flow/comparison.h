@@ -1,0 +1,28 @@
+/* Two messages, or two values, as lines side by side with the changes marked. */
+#pragma once
+
+#include "penstock/flow/frame.h"
+
+typedef enum {
+    LINE_TEXT,
+    LINE_JSON,
+    LINE_REMARK, /* about the content, and not of it */
+    LINE_HEADING,
+} LineStyle;
+
+typedef struct {
+    char *text; /* NULL where only the other side has a line */
+    LineStyle style;
+} ComparedLine;
+
+typedef struct {
+    ComparedLine before;
+    ComparedLine after;
+    bool changed;
+} ComparedRow;
+
+/* An array of ComparedRow: the body, the parts, then the headers. A side that is NULL has no lines,
+ * and then nothing counts as changed. Blocks on nothing, and shows a large body by its start. */
+GArray *compare_snapshots(const Snapshot *before, const Snapshot *after);
+/* The same for indented JSON. */
+GArray *compare_values(const Json *before, const Json *after);
