@@ -46,8 +46,8 @@ void pane_go(Pane *pane, const Location *location);
 void pane_enter(Pane *pane);
 void pane_go_up(Pane *pane);
 void pane_narrow(Pane *pane, PaneScope scope, const char *text);
-/* Lists it again, keeping the rows, selection and marks meanwhile. */
-void pane_refresh(void *pane);
+/* Takes a Pane. Lists it again, keeping the rows, selection and marks meanwhile. */
+void pane_refresh(void *state);
 /* The same, but lets a listing that is under way end first. */
 void pane_refresh_soon(Pane *pane);
 void pane_draw(Pane *pane, Rect area, bool focused);

@@ -183,7 +183,7 @@ static bool has_come_down(void *state) {
 }
 
 static const Action actions[] = {
-    {"Enter Right l F3", "open", "Open the folder, or preview the file.", open_selected,
+    {"Enter Right", "open", "Open the folder, or preview the file.", open_selected,
      .disabled = needs_row},
     {"Tab", "pane", "Go to the other pane.", .run = switch_pane},
     {"c F5", "copy", "Copy to the other pane, or elsewhere.", browser_copy, .disabled = needs_row},
@@ -198,7 +198,7 @@ static const Action actions[] = {
      .disabled = needs_folder},
     {"t", "transfers", "Show the transfers.", .run = show_transfers},
     {"Esc", "up", "Go back to the folder before.", go_up, .shown = has_come_down},
-    {"Backspace Left h", NULL, "Go up to the parent folder.", go_up, .disabled = needs_parent},
+    {"Left Backspace", NULL, "Go up to the parent folder.", go_up, .disabled = needs_parent},
     {"p", NULL, "List only the names with a prefix.", .run = browser_search_prefix},
     {"J", NULL, "Jump ahead to a name in a large folder.", .run = browser_skip_to},
     {"s", NULL, "Add up the size of folders.", measure, .disabled = needs_row},

@@ -108,7 +108,9 @@ static void draw_summary(const Preview *preview, Rect *area) {
     g_autofree char *summary = preview_summary(preview);
     g_autofree char *size = text_size((guint64)preview->size);
     draw_span(&line, ROLE_STRONG, summary);
-    draw_spanf(&line, ROLE_MUTED, " " GLYPH_DOT " %s", size);
+    if (preview->cut_off || preview->compression || preview->kind == PREVIEW_TABLE) {
+        draw_spanf(&line, ROLE_MUTED, " " GLYPH_DOT " %s", size);
+    }
     if (preview->note) {
         g_autofree char *note = g_strconcat(GLYPH_WARNING " ", preview->note, NULL);
         int height = MIN(3, draw_wrapped_height(area->width - 2, note));

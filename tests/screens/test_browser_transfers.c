@@ -131,6 +131,21 @@ TEST(a_local_move_keeps_links_and_empty_folders) {
     terminal_quit(terminal);
 }
 
+TEST(a_local_delete_does_not_follow_links) {
+    use_sandbox();
+    const char *outside = scratch_file("precious/keep.txt", "kept");
+    scratch_file("tidy/junk/a.txt", "junk");
+    assert_int_equal(symlink(scratch_path("precious"), scratch_path("tidy/junk/inner")), 0);
+    assert_int_equal(symlink(scratch_path("precious"), scratch_path("tidy/outer")), 0);
+    Terminal *terminal = browser_start("s3://", "tidy");
+    terminal_wait_for(terminal, "outer/");
+    terminal_keys(terminal, "Tab Ctrl-A D y");
+    terminal_wait_for(terminal, "Deleted 3 files");
+    terminal_wait_gone(terminal, "junk/");
+    assert_string_equal(file_content(outside), "kept");
+    terminal_quit(terminal);
+}
+
 TEST(a_key_is_not_trusted_as_a_path) {
     Shelf shelf = shelf_new(use_sandbox());
     shelf_put(shelf, "../escaped.txt", "x");
@@ -228,6 +243,7 @@ int main(void) {
         cmocka_unit_test(nothing_is_overwritten_without_a_yes),
         cmocka_unit_test(rename_sync_move_and_delete),
         cmocka_unit_test(a_local_move_keeps_links_and_empty_folders),
+        cmocka_unit_test(a_local_delete_does_not_follow_links),
         cmocka_unit_test(a_key_is_not_trusted_as_a_path),
         cmocka_unit_test(a_transfer_is_cancelled_and_retried),
         cmocka_unit_test(a_read_only_connection_only_gives),

@@ -30,9 +30,9 @@ TEST(each_kind_of_text_has_its_preview) {
     terminal_type(terminal, "/needle");
     terminal_wait_for(terminal, "the needle.");
     terminal_keys(terminal, "Esc Tab");
-    terminal_wait_for(terminal, "44 65 61 72");
+    terminal_wait_for(terminal, "4465 6172");
     terminal_keys(terminal, "Esc Down Enter");
-    terminal_wait_for(terminal, "89 50 4e 47");
+    terminal_wait_for(terminal, "8950 4e47");
     terminal_keys(terminal, "Esc Down Enter");
     terminal_wait_for(terminal, "This file is empty");
     terminal_quit(terminal);
