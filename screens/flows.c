@@ -1,6 +1,8 @@
 /* The saved flows, and the drafts that were left unsaved. */
 #include "wizard_parts.h"
 
+#include "monitor.h"
+
 #include "penstock/flow/saved.h"
 
 enum {
@@ -9,7 +11,8 @@ enum {
     ROUTE_COLUMN,
     CONNECTION_COLUMN,
     CHANGED_COLUMN,
-    DETAIL_LINES = 3
+    DETAIL_LINES = 3,
+    REDRAW_MS = 1000
 };
 
 typedef struct {
@@ -20,18 +23,31 @@ typedef struct {
 } Flows;
 
 static const Column columns[] = {
-    {.title = "Name", .width = 18, .flex = 1},
-    {.title = "State", .width = 9},
-    {.title = "From " GLYPH_ARROW " to", .width = 28, .flex = 2},
+    {.title = "Name", .width = 16, .flex = 1},
+    {.title = "State", .width = 14},
+    {.title = "From " GLYPH_ARROW " to", .width = 26, .flex = 2},
     {.title = "Connection", .width = 10, .drop = 1},
     {.title = "Changed", .width = 19, .drop = 2},
     {0},
 };
 
-static Role describe_state(const SavedFlow *flow, GString *out) {
+static void redraw(G_GNUC_UNUSED void *state) {
+    ui_redraw();
+}
+
+static Role describe_state(const Flows *flows, const SavedFlow *flow, GString *out) {
     if (flow->stashed) {
         g_string_append(out, GLYPH_WARNING " draft");
         return ROLE_WARNING;
+    }
+    Role role = ROLE_TEXT;
+    g_autofree char *status = flow->problem ? NULL : monitor_status(flow->path, &role);
+    if (status) {
+        g_string_append(out, status);
+        if (strstr(status, "running") || strstr(status, "stopping")) {
+            screen_after(flows->screen, REDRAW_MS, redraw);
+        }
+        return role;
     }
     g_string_append(out, flow->problem ? GLYPH_BAD " faulty" : GLYPH_OFF " ready");
     return flow->problem ? ROLE_ERROR : ROLE_MUTED;
@@ -40,7 +56,7 @@ static Role describe_state(const SavedFlow *flow, GString *out) {
 static Role cell(void *state, size_t row, int column, GString *out) {
     const SavedFlow *flow = ((Flows *)state)->flows->pdata[row];
     if (column == STATE_COLUMN) {
-        return describe_state(flow, out);
+        return describe_state(state, flow, out);
     }
     g_autofree char *time = column == CHANGED_COLUMN ? text_time(flow->modified) : NULL;
     const char *texts[] = {flow->name, NULL, flow->route,
@@ -119,6 +135,10 @@ static void run(void *state) {
     }
 }
 
+static void list_runs(G_GNUC_UNUSED void *state) {
+    monitor_list_open();
+}
+
 static const SavedFlow *act_on_selected(Flows *flows) {
     g_free(flows->acted_on);
     flows->acted_on = g_strdup(selected(flows)->path);
@@ -170,7 +190,7 @@ static void delete_flow(void *state) {
     const SavedFlow *flow = act_on_selected(state);
     g_autofree char *text = g_strdup_printf(
         flow->stashed ? "The unsaved changes to %s will be gone for good."
-                      : "The file of %s will be gone for good. Its queues and buckets stay.",
+                      : "%s and its test cases will be gone for good. Its queues and buckets stay.",
         flow->name);
     dialog_confirm(flow->stashed ? "Delete the draft?" : "Delete the flow?", text, "Delete",
                    delete_confirmed, state);
@@ -231,7 +251,8 @@ static const Action actions[] = {
     {"n", "new", "Build a new flow.", .run = new_flow},
     {"t", "template", "Start a new flow from a template.", .run = from_template},
     {"s", "step", "Try the flow in the stepper, with sends off.", step, .disabled = needs_sound},
-    {"r", "run", "Run the flow.", run, .disabled = needs_sound},
+    {"r", "run", "Run the flow, or watch it if it is running.", run, .disabled = needs_sound},
+    {"a", "all runs", "List every flow that has been run.", .run = list_runs},
     {"c", "duplicate", "Save a copy under another name.", duplicate, .disabled = needs_saved},
     {"R", "rename", "Rename the flow's file.", rename_flow, .disabled = needs_saved},
     {"d Del", "delete", "Delete the flow's file.", delete_flow, .disabled = needs_row},

@@ -3,6 +3,7 @@
 #include "penstock/aws/config.h"
 #include "penstock/base/files.h"
 #include "penstock/base/text.h"
+#include "penstock/flow/cases.h"
 #include "penstock/flow/place.h"
 #include "penstock/service/audit_outcome.h"
 
@@ -171,6 +172,16 @@ bool saved_flow_write(const char *path, const Json *document, GError **error) {
     return audit_outcome(NULL, "flow save", path, outcome, error);
 }
 
+/* A flow's test cases go where it goes. */
+static bool carry_cases(const char *path, const char *target, bool keep, GError **error) {
+    g_autofree char *from_path = flow_cases_path(path);
+    g_autofree char *to_path = flow_cases_path(target);
+    g_autoptr(GFile) from = g_file_new_for_path(from_path);
+    g_autoptr(GFile) to = g_file_new_for_path(to_path);
+    return !g_file_test(from_path, G_FILE_TEST_EXISTS) ||
+           (keep ? g_file_copy : g_file_move)(from, to, G_FILE_COPY_NONE, NULL, NULL, NULL, error);
+}
+
 bool saved_flow_duplicate(const char *path, const char *name, GError **error) {
     g_autofree char *target = saved_flow_new_path(name, error);
     g_autoptr(Json) document = target ? flow_document_load(path, error) : NULL;
@@ -179,7 +190,7 @@ bool saved_flow_duplicate(const char *path, const char *name, GError **error) {
     }
     g_autofree char *own_name = saved_flow_name(target);
     saved_flow_set_name(document, own_name);
-    return saved_flow_write(target, document, error);
+    return saved_flow_write(target, document, error) && carry_cases(path, target, true, error);
 }
 
 /* A flow with no name of its own goes by its file's. */
@@ -201,6 +212,8 @@ bool saved_flow_rename(const char *path, const char *name, GError **error) {
     GError *outcome = NULL;
     if (pin_name(path, &outcome) && g_rename(path, target) != 0) {
         fail_errno(&outcome, "renaming %s", path);
+    } else if (outcome == NULL) {
+        carry_cases(path, target, false, &outcome);
     }
     g_autofree char *resource = g_strdup_printf("%s to %s", path, target);
     return audit_outcome(NULL, "flow rename", resource, outcome, error);
@@ -210,6 +223,9 @@ bool saved_flow_delete(const char *path, GError **error) {
     GError *outcome = NULL;
     if (g_unlink(path) != 0) {
         fail_errno(&outcome, "deleting %s", path);
+    } else {
+        g_autofree char *cases = flow_cases_path(path);
+        g_unlink(cases);
     }
     return audit_outcome(NULL, "flow delete", path, outcome, error);
 }

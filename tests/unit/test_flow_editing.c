@@ -2,6 +2,7 @@
 #include "../support/flows.h"
 
 #include "penstock/base/files.h"
+#include "penstock/flow/cases.h"
 #include "penstock/flow/draft.h"
 #include "penstock/flow/saved.h"
 #include "penstock/flow/step_edit.h"
@@ -213,6 +214,7 @@ static const char *saved_path(const char *name) {
 
 TEST(a_renamed_flow_keeps_its_identity_and_a_copy_gets_its_own) {
     MUST(files_save(saved_path("first"), json_text("{'version':1," SOURCE "}"), &must));
+    MUST(files_save(keep_text(flow_cases_path(saved_path("first"))), "its cases", &must));
     MUST(saved_flow_rename(saved_path("first"), "second", &must));
     MUST(saved_flow_duplicate(saved_path("second"), "third", &must));
     g_autoptr(GPtrArray) flows = saved_flows_list(step_types);
@@ -227,6 +229,9 @@ TEST(a_renamed_flow_keeps_its_identity_and_a_copy_gets_its_own) {
     assert_false(saved_flow_duplicate(saved_path("second"), "..", &error));
     assert_error(&error, ERROR_USAGE, "dot");
     assert_string_equal(keep_text(saved_flow_free_name("third")), "third-2");
+    MUST(saved_flow_delete(saved_path("second"), &must));
+    assert_false(g_file_test(keep_text(flow_cases_path(saved_path("second"))), G_FILE_TEST_EXISTS));
+    assert_string_equal(file_content(keep_text(flow_cases_path(saved_path("third")))), "its cases");
 }
 
 TEST(undo_after_saving_under_a_name_keeps_that_name) {
