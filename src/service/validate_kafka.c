@@ -1,7 +1,7 @@
 /* Asks the brokers who they are, which takes reach, TLS and SASL, and creates no topic. */
 #include "validate_checks.h"
 
-#include <librdkafka/rdkafka.h>
+#include "penstock/service/kafka.h"
 
 enum {
     PATIENCE_SECONDS = 10,
@@ -25,21 +25,17 @@ static void note_trouble(G_GNUC_UNUSED rd_kafka_t *client, int code, const char 
 }
 
 static rd_kafka_t *open_client(const Pairs *properties, Trouble *trouble) {
-    char reason[512] = "";
-    rd_kafka_conf_t *settings = rd_kafka_conf_new();
-    rd_kafka_conf_set_log_cb(settings, NULL);
-    rd_kafka_conf_set_error_cb(settings, note_trouble);
-    rd_kafka_conf_set_opaque(settings, trouble);
-    bool accepted = true;
-    PAIRS_FOR_EACH (property, properties) {
-        accepted = accepted && rd_kafka_conf_set(settings, property->name, property->value, reason,
-                                                 sizeof reason) == RD_KAFKA_CONF_OK;
-    }
-    rd_kafka_t *client =
-        accepted ? rd_kafka_new(RD_KAFKA_PRODUCER, settings, reason, sizeof reason) : NULL;
-    if (client == NULL) {
+    g_autoptr(GError) error = NULL;
+    rd_kafka_conf_t *settings = kafka_configure(properties, &error);
+    rd_kafka_t *client = NULL;
+    if (settings) {
+        rd_kafka_conf_set_error_cb(settings, note_trouble);
+        rd_kafka_conf_set_opaque(settings, trouble);
+        client = kafka_start_producer(settings, &error);
         rd_kafka_conf_destroy(settings);
-        *trouble = (Trouble){RD_KAFKA_RESP_ERR__INVALID_ARG, g_strdup(reason), true};
+    }
+    if (client == NULL) {
+        *trouble = (Trouble){RD_KAFKA_RESP_ERR__INVALID_ARG, g_strdup(error->message), true};
     }
     return client;
 }

@@ -2,8 +2,8 @@
 
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
+#include "penstock/service/kafka.h"
 
-#include <librdkafka/rdkafka.h>
 #include <stdatomic.h>
 
 enum {
@@ -80,30 +80,14 @@ static bool configure(Producer *producer, GError **error) {
         "allow.auto.create.topics", producer->settings.create ? "true" : "false", NULL);
     pairs_add_printf(properties, "message.timeout.ms", "%d", (int)producer->settings.timeout_ms);
     pairs_add_all(properties, producer->settings.properties);
-    char reason[REASON_SIZE];
-    producer->configuration = rd_kafka_conf_new();
-    PAIRS_FOR_EACH (property, properties) {
-        if (rd_kafka_conf_set(producer->configuration, property->name, property->value, reason,
-                              sizeof reason) != RD_KAFKA_CONF_OK) {
-            return fail(error, ERROR_USAGE, "Kafka: %s", reason);
-        }
+    producer->configuration = kafka_configure(properties, error);
+    if (producer->configuration == NULL) {
+        return false;
     }
     rd_kafka_conf_set_opaque(producer->configuration, producer);
     rd_kafka_conf_set_dr_msg_cb(producer->configuration, on_report);
     rd_kafka_conf_set_error_cb(producer->configuration, on_fault);
-    rd_kafka_conf_set_log_cb(producer->configuration, NULL);
     return true;
-}
-
-static rd_kafka_t *start_client(const Producer *producer, GError **error) {
-    char reason[REASON_SIZE];
-    rd_kafka_conf_t *copy = rd_kafka_conf_dup(producer->configuration);
-    rd_kafka_t *kafka = rd_kafka_new(RD_KAFKA_PRODUCER, copy, reason, sizeof reason);
-    if (kafka == NULL) {
-        rd_kafka_conf_destroy(copy);
-        fail(error, ERROR_FAILED, "Kafka: %s", reason);
-    }
-    return kafka;
 }
 
 static rd_kafka_resp_err_t ask_for_topic(Producer *producer) {
@@ -149,7 +133,7 @@ static void give_up_records(rd_kafka_t *kafka) {
 /* After a fatal error a client refuses every record, for good. */
 static void replace_client(Producer *producer) {
     rd_kafka_t *broken = producer->kafka;
-    rd_kafka_t *fresh = start_client(producer, NULL);
+    rd_kafka_t *fresh = kafka_start_producer(producer->configuration, NULL);
     if (fresh) {
         g_rw_lock_writer_lock(&producer->replacing);
         producer->kafka = fresh;
@@ -181,7 +165,8 @@ Producer *producer_open(const ProducerSettings *settings, GCancellable *cancella
     producer->topic = g_strdup(settings->topic);
     producer->brokers = g_strdup(pairs_get(settings->properties, "bootstrap.servers"));
     g_rw_lock_init(&producer->replacing);
-    producer->kafka = configure(producer, error) ? start_client(producer, error) : NULL;
+    producer->kafka =
+        configure(producer, error) ? kafka_start_producer(producer->configuration, error) : NULL;
     if (producer->kafka == NULL || !find_topic(producer, cancellable, error)) {
         producer_free(producer);
         return NULL;
@@ -196,7 +181,7 @@ void producer_free(Producer *producer) {
         g_thread_join(producer->reporter);
     }
     g_clear_pointer(&producer->kafka, rd_kafka_destroy);
-    rd_kafka_conf_destroy(producer->configuration);
+    g_clear_pointer(&producer->configuration, rd_kafka_conf_destroy);
     g_rw_lock_clear(&producer->replacing);
     g_free(producer->topic);
     g_free(producer->brokers);
