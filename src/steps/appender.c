@@ -1,6 +1,6 @@
 #include "appender.h"
 
-#include "penstock/base/text.h"
+#include "penstock/base/terminal_writer.h"
 #include "penstock/base/workers.h"
 
 #include <errno.h>
@@ -16,7 +16,6 @@ enum {
 typedef struct {
     const char *name;
     int descriptor;
-    bool terminal;
     bool has_content;
     bool mid_line;
 } Target;
@@ -47,27 +46,6 @@ void appender_free(Appender *appender) {
     }
 }
 
-/* Escaping works on whole characters, so one that a chunk would cut is completed first. */
-static gssize read_chunk(char *chunk, Reader *content, bool whole_characters,
-                         GCancellable *cancellable, GError **error) {
-    enum {
-        SPARE = 3
-    };
-    gssize size = reader_fill(content, chunk, CHUNK_SIZE - SPARE, cancellable, error);
-    while (whole_characters && size >= CHUNK_SIZE - SPARE && size < CHUNK_SIZE) {
-        const char *last = g_utf8_find_prev_char(chunk, chunk + size);
-        if (last == NULL || g_utf8_get_char_validated(last, chunk + size - last) != (gunichar)-2) {
-            break;
-        }
-        gssize count = reader_read(content, chunk + size, 1, cancellable, error);
-        if (count <= 0) {
-            return count < 0 ? -1 : size;
-        }
-        size++;
-    }
-    return size;
-}
-
 static bool start_content(Target *target, Writer *writer, const char *start, size_t size,
                           GError **error) {
     if (target->has_content && size >= 4 && memcmp(start, "PK\3\4", 4) == 0) {
@@ -83,22 +61,23 @@ static bool start_content(Target *target, Writer *writer, const char *start, siz
 
 static bool copy_content(Target *target, Reader *content, GCancellable *cancellable,
                          GError **error) {
-    g_autoptr(Writer) writer = writer_new_descriptor(target->descriptor, target->name);
+    g_autoptr(Writer) writer = writer_new_terminal_safe(target->descriptor, target->name);
     g_autofree char *chunk = g_malloc(CHUNK_SIZE);
     gssize size = 0;
     for (bool first = true;
-         (size = read_chunk(chunk, content, target->terminal, cancellable, error)) > 0;
-         first = false) {
-        g_autofree char *escaped = target->terminal ? text_escape_lines(chunk, size) : NULL;
-        if ((first && !start_content(target, writer, chunk, (size_t)size, error)) ||
-            !writer_write(writer, escaped ? escaped : chunk,
-                          escaped ? strlen(escaped) : (size_t)size, cancellable, error)) {
+         (size = reader_fill(content, chunk, CHUNK_SIZE, cancellable, error)) > 0; first = false) {
+        if (first && !start_content(target, writer, chunk, (size_t)size, error)) {
             return false;
         }
+        bool written = writer_write(writer, chunk, (size_t)size, cancellable, error);
         target->has_content = true;
-        target->mid_line = chunk[size - 1] != '\n';
+        /* A stream keeps the part that a failed write got through. */
+        target->mid_line = !written || chunk[size - 1] != '\n';
+        if (!written) {
+            return false;
+        }
     }
-    return size == 0;
+    return size == 0 && writer_finish(writer, cancellable, error);
 }
 
 static bool sync_descriptor(int descriptor, const char *name, GError **error) {
@@ -172,8 +151,7 @@ static Target *open_stream(Appender *appender, const char *path, GError **error)
     }
     char *key = g_strdup(path);
     Target *target = g_new(Target, 1);
-    *target =
-        (Target){standard ? "standard output" : key, descriptor, .terminal = isatty(descriptor)};
+    *target = (Target){standard ? "standard output" : key, .descriptor = descriptor};
     g_hash_table_insert(appender->streams, key, target);
     return target;
 }
