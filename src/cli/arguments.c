@@ -5,8 +5,10 @@ char *flag_spelling(const Field *field) {
     return g_strdelimit(g_strconcat("--", field->name, NULL), "_", '-');
 }
 
+/* A body such as "-5" or "- first" is none. */
 static bool is_flag(const char *argument) {
-    return argument[0] == '-' && argument[1] != '\0' && !g_ascii_isdigit(argument[1]);
+    return argument[0] == '-' && argument[1] != '\0' && !g_ascii_isdigit(argument[1]) &&
+           !g_ascii_isspace(argument[strcspn(argument, "= \t\n")]);
 }
 
 /* "--to-connection=x" gives "to_connection". */
@@ -58,6 +60,12 @@ const Field *arguments_find_flag(const Command *command, const char *flag) {
     return find_either(command, name, &own);
 }
 
+/* The AWS CLI lets one flag stand without its value. */
+static const char *implied_value(const Field *field, const char *next) {
+    bool bare = next == NULL || is_flag(next);
+    return bare && g_str_equal(field->name, "sse") ? field->choices[0] : NULL;
+}
+
 static bool take_flag(Parser *parser, GError **error) {
     const Command *command = parser->invocation->command;
     const char *flag = *parser->cursor;
@@ -73,6 +81,7 @@ static bool take_flag(Parser *parser, GError **error) {
     if (field == NULL) {
         return refuse_flag(command, name, error);
     }
+    value = value ? value : implied_value(field, parser->cursor[1]);
     if (value == NULL && field->type != FIELD_BOOLEAN && parser->cursor[1] == NULL) {
         return fail(error, ERROR_USAGE, "%s needs a value", flag);
     }

@@ -259,7 +259,8 @@ const Command queue_job_commands[] = {
      .operands = "QUEUE FILE",
      .summary = "Send the messages of an export",
      .details = "The whole file is checked before anything is sent. A FILE of - is standard input, "
-                "which is checked as it comes.",
+                "which is checked as it comes. An unfinished import of a file carries on where it "
+                "stopped.",
      .example = "penstock queue import orders dead-letters.jsonl --rate 100",
      .fields = queue_import_fields + 1,
      .settings_size = sizeof(QueueJobSettings),

@@ -3,8 +3,6 @@
 #include "penstock/steps/sqs_headers.h"
 #include "queue_job_state.h"
 
-#include <stdatomic.h>
-
 enum {
     MOST_AT_ONCE = 200
 };
@@ -15,7 +13,6 @@ typedef struct {
 
     guint next;
     gint64 unheld;
-    atomic_bool order_at_risk;
 } Cursor;
 
 static const Field fields[] = {
@@ -40,12 +37,7 @@ static bool open_held(Step *step, G_GNUC_UNUSED GCancellable *cancellable, GErro
 static PollResult poll_held(Step *step, Poll *poll, G_GNUC_UNUSED GError **error) {
     const HeldSource *held = held_of(step);
     Cursor *cursor = step_state(step);
-    /* The engine keeps a group in order only among the items that it has, so it gets them all.
-     * Where a limit forbids that, a failure ends the job. */
-    if (cursor->order_at_risk) {
-        return POLL_ENDED;
-    }
-    int most = held->fifo ? poll_wanted(poll) : MIN(poll_wanted(poll), MOST_AT_ONCE);
+    int most = MIN(poll_wanted(poll), MOST_AT_ONCE);
     for (int added = 0; added < most && cursor->next < held->messages->len; cursor->next++) {
         SqsMessage *message = held->messages->pdata[cursor->next];
         if (!peek_holds(held->peek, message)) {
@@ -63,10 +55,7 @@ static PollResult poll_held(Step *step, Poll *poll, G_GNUC_UNUSED GError **error
 }
 
 static void settle_held(Step *step, void *message, const Settlement *settlement) {
-    Cursor *cursor = step_state(step);
-    if (held_of(step)->fifo && settlement->outcome == OUTCOME_FAILED) {
-        cursor->order_at_risk = true;
-    }
+    const Cursor *cursor = step_state(step);
     if ((settlement->safe_to_remove && cursor->delete) ||
         (settlement->outcome == OUTCOME_FILTERED && cursor->delete_filtered)) {
         peek_delete(held_of(step)->peek, message);

@@ -174,6 +174,12 @@ static bool prepare_redrive(QueueJob *job, GCancellable *cancellable, GError **e
 static bool prepare_import(QueueJob *job, GCancellable *cancellable, GError **error) {
     const char *file = job->settings.file;
     job->plan.title = g_strdup_printf("Import to %s", job->info->name);
+    /* Progress is remembered for the queue itself, however it was spelt and whoever signs in. */
+    g_free(job->queue);
+    job->queue = g_strdup(job->info->url);
+    if (g_file_test(file, G_FILE_TEST_IS_DIR)) {
+        return fail(error, ERROR_INVALID, "%s is a folder; name one exported file", file);
+    }
     /* A pipe can be read only once, so its lines are checked as they come. */
     bool piped = g_str_equal(file, "-") || (g_file_test(file, G_FILE_TEST_EXISTS) &&
                                             !g_file_test(file, G_FILE_TEST_IS_REGULAR));

@@ -98,6 +98,12 @@ const Field queue_import_fields[] = {
     PACE_FIELDS,
     WHERE_FIELD,
     GROUP_FIELD,
+    {.name = "reset",
+     .label = "Start afresh",
+     .type = FIELD_BOOLEAN,
+     .advanced = true,
+     .offset = offsetof(QueueJobSettings, reset),
+     .help = "Also send what an unfinished import of this file has sent."},
     FLOW_FIELD,
     {0},
 };

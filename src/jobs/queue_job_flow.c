@@ -168,6 +168,7 @@ RunOptions queue_job_options(const QueueJob *job) {
     return (RunOptions){.session = job->session,
                         .sessions = job->sessions,
                         .drain = true,
+                        .reset = job->settings.reset,
                         .receive_confirmed = true,
                         .limit = job->settings.limit,
                         .action = job->action};

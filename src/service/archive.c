@@ -113,6 +113,9 @@ bool archive_check_target(const char *path, bool append, GCancellable *cancellab
     if (g_str_equal(path, "-") || stat(path, &status) != 0 || status.st_size == 0) {
         return true;
     }
+    if (S_ISDIR(status.st_mode)) {
+        return fail(error, ERROR_INVALID, "%s is a folder; name a file", path);
+    }
     if (!append || !S_ISREG(status.st_mode)) {
         return fail(error, ERROR_CONFLICT,
                     "%s exists already; choose another name, or append to it", path);

@@ -52,8 +52,9 @@ static bool is_main_destination(const Step *step) {
 Ledger *flow_ledger_open(Step *source, const char *place, GError **error) {
     g_autoptr(GString) identity = g_string_new(NULL);
     append_part(identity, step_flow_name(source));
+    const Session *session = step_session(source);
     append_part(identity,
-                aws_client_settings(session_client(step_session(source)))->endpoints[AWS_S3]);
+                session ? aws_client_settings(session_client(session))->endpoints[AWS_S3] : NULL);
     append_part(identity, place);
     const GPtrArray *steps = step_flow_steps(source);
     for (guint i = 0; i < steps->len; i++) {

@@ -1,10 +1,15 @@
 /* The archive pushes its messages and the engine pulls them, so a thread reads a little ahead. */
+#include "flow_ledger.h"
 #include "steps.h"
 
+#include "penstock/base/digest.h"
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
 #include "penstock/service/archive.h"
 #include "penstock/steps/sqs_headers.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
 
 enum {
     AHEAD_MESSAGES = 256,
@@ -28,8 +33,11 @@ typedef struct {
     size_t bytes;
     bool ended;
     GError *error;
-    GHashTable *blocked_groups;
-    gint64 held_back;
+
+    Ledger *ledger; /* the lines that an unfinished import has sent; NULL for a pipe */
+    gint64 sent_before;
+    bool read_whole;
+    atomic_bool left_some;
 } Importer;
 
 static const Field fields[] = {
@@ -73,22 +81,44 @@ static void *read_ahead(void *data) {
     return NULL;
 }
 
-static void add_line(Importer *importer, Poll *poll, const Line *line) {
-    const char *group = pairs_get(line->message->system, "MessageGroupId");
+static bool open_file(Step *step, G_GNUC_UNUSED GCancellable *cancellable, GError **error) {
+    Importer *importer = step_state(step);
+    g_autofree char *file =
+        g_str_equal(importer->path, "-") ? NULL : realpath(importer->path, NULL);
+    if (file == NULL || !g_file_test(file, G_FILE_TEST_IS_REGULAR)) {
+        return true;
+    }
+    importer->ledger = flow_ledger_open(step, file, error);
+    return importer->ledger != NULL;
+}
+
+/* So that another message on the same line, after an edit or a new export, is not passed over. */
+static HexDigest fingerprint(const SqsMessage *message) {
+    g_autoptr(Json) record = archive_record(message);
+    g_autofree char *text = json_print(record);
+    return digest_sha256_hex(text, strlen(text));
+}
+
+static bool add_line(Importer *importer, Poll *poll, const Line *line, GError **error) {
     g_autofree char *label = g_strdup_printf("line %" G_GINT64_FORMAT, line->line);
+    HexDigest tag = fingerprint(line->message);
+    LedgerState known = importer->ledger
+                            ? ledger_find(importer->ledger, label, tag.text, NULL, error)
+                            : LEDGER_UNKNOWN;
+    if (known == LEDGER_ERROR || known == LEDGER_DONE) {
+        importer->sent_before += known == LEDGER_DONE;
+        return known == LEDGER_DONE;
+    }
     /* New for each run, so that FIFO drops a retry of a send, and not a second import. */
     g_autofree char *id = g_uuid_string_random();
-    if (group && g_hash_table_contains(importer->blocked_groups, group)) {
-        importer->held_back++;
-        return;
-    }
     Message *message = sqs_to_flow_message(line->message, true);
     message_set_line(message, line->line);
     poll_add(poll, &(SourceItem){.message = message,
                                  .id = id,
                                  .label = label,
-                                 .group = group,
-                                 .handle = g_strdup(group)});
+                                 .group = pairs_get(line->message->system, "MessageGroupId"),
+                                 .handle = pairs_of(label, tag.text, NULL)});
+    return true;
 }
 
 static PollResult poll_file(Step *step, Poll *poll, GError **error) {
@@ -96,7 +126,6 @@ static PollResult poll_file(Step *step, Poll *poll, GError **error) {
     if (importer->thread == NULL) {
         importer->stop = g_cancellable_new();
         importer->link = cancel_link_new(poll_cancellable(poll), importer->stop);
-        importer->blocked_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         importer->thread = g_thread_new("import", read_ahead, importer);
     }
     HOLD_LOCK(&importer->lock);
@@ -104,43 +133,61 @@ static PollResult poll_file(Step *step, Poll *poll, GError **error) {
         g_cond_wait(&importer->changed, &importer->lock);
     }
     if (importer->lines.length == 0) {
-
+        importer->read_whole = importer->error == NULL;
         if (importer->error) {
             g_propagate_error(error, g_error_copy(importer->error));
         }
         return importer->error ? POLL_FAILED : POLL_ENDED;
     }
     for (int left = poll_wanted(poll); left > 0 && importer->lines.length > 0; left--) {
-        Line *line = g_queue_pop_head(&importer->lines);
+        const Line *line = g_queue_peek_head(&importer->lines);
+        if (!add_line(importer, poll, line, error)) {
+            return POLL_FAILED;
+        }
         importer->bytes -= g_bytes_get_size(line->message->body);
-        add_line(importer, poll, line);
-        line_free(line);
+        line_free(g_queue_pop_head(&importer->lines));
     }
     g_cond_broadcast(&importer->changed);
     return POLL_MORE;
 }
 
-/* The engine holds back the part of a group that it has; this holds back the rest of the file. */
-static void settle_line(Step *step, void *group, const Settlement *settlement) {
+static void settle_line(Step *step, void *handle, const Settlement *settlement) {
     Importer *importer = step_state(step);
-    if (group && settlement->outcome == OUTCOME_FAILED) {
-        HOLD_LOCK(&importer->lock);
-        g_hash_table_add(importer->blocked_groups, group);
-    } else {
-        g_free(group);
+    g_autoptr(Pairs) line = handle;
+    g_autoptr(GError) error = NULL;
+    if (settlement->outcome == OUTCOME_FAILED || settlement->outcome == OUTCOME_RELEASED) {
+        importer->left_some = true;
+    } else if (importer->ledger && settlement->safe_to_remove &&
+               !ledger_record(importer->ledger, line->items->name, line->items->value, NULL,
+                              &error)) {
+        step_warn(step, "%s", error->message);
     }
 }
 
+/* Only an unfinished import is remembered: whoever repeats a finished one wants the messages again.
+ */
 static void finish(Step *step) {
     const Importer *importer = step_state(step);
-    if (importer->held_back > 0) {
-        g_autofree char *count = text_plural(importer->held_back, "more message");
-        step_remark(step, true, "%s not sent, behind a failed one of the same group", count);
+    if (importer->ledger == NULL) {
+        return;
+    }
+    if (importer->sent_before > 0) {
+        g_autofree char *count = text_plural(importer->sent_before, "message");
+        step_remark(step, false,
+                    "passed over %s that an unfinished import sent; --reset starts from the top",
+                    count);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!importer->read_whole || importer->left_some) {
+        step_remark(step, false, "the same import again carries on with what was not sent");
+    } else if (!ledger_forget(importer->ledger, NULL, &error)) {
+        step_warn(step, "%s", error->message);
     }
 }
 
 static void close_file(Step *step) {
     Importer *importer = step_state(step);
+    g_clear_pointer(&importer->ledger, ledger_free);
     if (importer->thread == NULL) {
         return;
     }
@@ -152,7 +199,6 @@ static void close_file(Step *step) {
     cancel_link_free(importer->link);
     g_object_unref(importer->stop);
     g_queue_clear_full(&importer->lines, line_free);
-    g_hash_table_unref(importer->blocked_groups);
     g_clear_error(&importer->error);
 }
 
@@ -161,6 +207,7 @@ const StepType sqs_import_step = {
     .summary = "Read exported messages, with their attributes and FIFO groups",
     .fields = fields,
     .state_size = sizeof(Importer),
+    .open = open_file,
     .close = close_file,
     .source = &(const SourceType){.lanes = 16,
                                   .finite = true,

@@ -215,6 +215,27 @@ TEST(a_job_is_also_a_flow_that_runs) {
     assert_int_equal(visible_in(to), 6);
 }
 
+TEST(an_unfinished_import_carries_on_and_a_finished_one_starts_again) {
+    const char *url = given_queue("resumed");
+    const char *line = "{\"version\":1,\"Body\":\"same\"}\n";
+    const char *file =
+        scratch_file("resumed.jsonl", format_text("%s%s%s%s", line, line, line, line));
+    assert_contains(penstock_ok("queue", "import", "resumed", file, "--limit", "3").err,
+                    "carries on");
+    assert_contains(penstock_ok("queue", "import", url, file).err, "passed over 3 messages");
+    assert_int_equal(visible_in(url), 4);
+
+    penstock_ok("queue", "import", url, file, "--limit", "2");
+    assert_int_equal(visible_in(url), 6);
+    penstock_ok("queue", "import", url, file, "--limit", "1", "--reset");
+    scratch_file("resumed.jsonl", format_text("{\"version\":1,\"Body\":\"edited\"}\n%s", line));
+    assert_lacks(penstock_ok("queue", "import", url, file).err, "passed over");
+    assert_int_equal(visible_in(url), 9);
+    assert_contains(expect_status(1, penstock("queue", "import", url, scratch_path(""))).err,
+                    "is a folder");
+    penstock_ok("queue", "send", url, "- a body, not a flag");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SERVER(a_peek_counts_searches_and_releases),
@@ -228,6 +249,7 @@ int main(void) {
         cmocka_unit_test(a_fifo_peek_says_what_it_cannot_see),
         cmocka_unit_test(an_export_replaces_no_file_and_a_damaged_one_sends_nothing),
         cmocka_unit_test(a_job_is_also_a_flow_that_runs),
+        ON_EACH_SERVER(an_unfinished_import_carries_on_and_a_finished_one_starts_again),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

@@ -27,6 +27,7 @@ typedef struct {
     bool remove;
     bool append;
     bool move_task;
+    bool reset;
     bool as_flow; /* for the caller, which then takes queue_job_document() and runs nothing */
 } QueueJobSettings;
 
