@@ -115,7 +115,12 @@ S3Notifications *s3_get_notifications(AwsClient *client, const char *bucket,
              "s3:GetBucketNotification on s3://%s: the reply is not a list of rules", bucket);
         return NULL;
     }
-    return s3_notifications_read(g_steal_pointer(&document));
+    S3Notifications *notifications = s3_notifications_read(g_steal_pointer(&document));
+    /* An endpoint of one's own may still lead to AWS, as a private link does. */
+    const char *server = pairs_get(http_headers(reply->http), "server");
+    notifications->literal = aws_client_settings(client)->endpoints[AWS_S3] &&
+                             !(server && g_str_has_prefix(server, "AmazonS3"));
+    return notifications;
 }
 
 S3Notifications *s3_notifications_read(XmlTree *document) {

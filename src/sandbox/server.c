@@ -90,6 +90,8 @@ static enum MHD_Result respond(Exchange *exchange, struct MHD_Connection *connec
     PAIRS_FOR_EACH (header, exchange->reply_headers) {
         MHD_add_response_header(response, header->name, header->value);
     }
+    /* Clients tell by this that rules are matched as AWS matches them. */
+    MHD_add_response_header(response, "Server", "AmazonS3 (Penstock sandbox)");
     enum MHD_Result queued = MHD_queue_response(connection, (unsigned)exchange->status, response);
     MHD_destroy_response(response);
     return queued;

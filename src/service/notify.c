@@ -98,8 +98,8 @@ static S3Rule *wanted_rule(const NotifySettings *settings, GError **error) {
     *rule = (S3Rule){.id = g_strdup(settings->id),
                      .kind = settings->queue ? S3_TO_QUEUE : S3_TO_TOPIC,
                      .events = events,
-                     .prefix = s3_event_encode_key(prefix),
-                     .suffix = s3_event_encode_key(suffix)};
+                     .prefix = g_strdup(prefix),
+                     .suffix = g_strdup(suffix)};
     return rule;
 }
 
@@ -177,8 +177,17 @@ static bool includes(const S3Rule *wide, const S3Rule *narrow) {
     return all;
 }
 
+static void encode(char **filter) {
+    g_autofree char *typed = *filter;
+    *filter = s3_event_encode_key(typed);
+}
+
 static bool plan_rule(NotifyPlan *plan, GError **error) {
     S3Rule *added = plan->added;
+    if (!plan->current->literal) {
+        encode(&added->prefix);
+        encode(&added->suffix);
+    }
     g_autofree char *text = s3_rule_text(added);
     if (added->id == NULL) {
         added->id = g_strdup_printf("penstock-%.8s", digest_sha256_hex(text, strlen(text)).text);

@@ -16,6 +16,7 @@ typedef struct {
     const char *bucket_arn;
     S3EventRecord record;
     bool in_parts;
+    bool literal_rules;
 } Trace;
 
 typedef struct {
@@ -178,9 +179,10 @@ static void follow_topic(const Trace *trace, const char *arn) {
 }
 
 /* Why the key does not have that prefix or suffix; NULL when it has. */
-static char *filter_mismatch(const char *key, const char *filter, bool at_end) {
+static char *filter_mismatch(const Trace *trace, const char *filter, bool at_end) {
+    const char *key = trace->record.key;
     gboolean (*has)(const char *, const char *) = at_end ? g_str_has_suffix : g_str_has_prefix;
-    g_autofree char *decoded = s3_event_decode_key(filter);
+    g_autofree char *decoded = trace->literal_rules ? NULL : s3_event_decode_key(filter);
     const char *wanted = decoded ? decoded : filter;
     if (has(key, wanted)) {
         return NULL;
@@ -199,8 +201,8 @@ static char *filter_mismatch(const char *key, const char *filter, bool at_end) {
 
 /* Why the rule passes this upload over; NULL when it does not. */
 static char *rule_mismatch(const Trace *trace, const S3Rule *rule) {
-    char *reason = filter_mismatch(trace->record.key, rule->prefix, false);
-    reason = reason ? reason : filter_mismatch(trace->record.key, rule->suffix, true);
+    char *reason = filter_mismatch(trace, rule->prefix, false);
+    reason = reason ? reason : filter_mismatch(trace, rule->suffix, true);
     g_autofree char *event = g_strconcat("s3:", trace->record.name, NULL);
     if (reason || s3_rule_covers(rule, event)) {
         return reason;
@@ -213,10 +215,8 @@ static char *rule_mismatch(const Trace *trace, const S3Rule *rule) {
 static void follow_rule(Trace *trace, const S3Rule *rule) {
     Place place = {"rule", rule->id, NULL, 1};
     g_autofree char *text = s3_rule_text(rule);
-    if (strpbrk(rule->prefix, " =") || strpbrk(rule->suffix, " =")) {
-        bool on_aws =
-            aws_client_settings(session_client(trace->session))->endpoints[AWS_S3] == NULL;
-        add_hop(trace, place, on_aws ? HOP_FAILED : HOP_UNKNOWN,
+    if (!trace->literal_rules && (strpbrk(rule->prefix, " =") || strpbrk(rule->suffix, " ="))) {
+        add_hop(trace, place, HOP_FAILED,
                 "%s, but AWS matches a space only as + and = only as %%3D", text);
     } else {
         add_hop(trace, place, HOP_OK, "%s", text);
@@ -309,6 +309,7 @@ GPtrArray *trace_object(Session *session, const char *bucket, const char *key,
     trace.in_parts = !text_equal(trace.record.name, "ObjectCreated:Put");
     if (notifications) {
         session_identify(session, cancellable, NULL);
+        trace.literal_rules = notifications->literal;
         follow_rules(&trace, notifications);
     } else {
         add_unread(&trace, (Place){"rule", bucket, NULL, 1}, cause);

@@ -145,12 +145,24 @@ TEST(replay_previews_then_carries_on_where_it_stopped) {
         "5 delivered");
 }
 
+TEST(a_rule_for_keys_with_special_characters_fires) {
+    store_bucket("special");
+    const char *url = given_queue("special");
+    penstock_ok("s3", "notify", "s3://special/dt=1/a b+é/", "special", "--id", "odd", "-y");
+    store("special", "dt=1/a b+é/x", "x");
+    assert_contains(take_bodies(queue_server, url), "\"odd\"");
+    assert_contains(penstock_ok("s3", "trace", "s3://special/dt=1/a b+é/x").out, "rule odd");
+    assert_contains(penstock_ok("s3", "notify", "s3://special/dt=1/a b+é/", "special").err,
+                    "Nothing to change");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SERVER(notify_shows_the_change_and_keeps_other_rules_and_statements),
         ON_EACH_SERVER(a_plan_that_has_gone_stale_is_not_applied),
         ON_EACH_SERVER(trace_names_the_hop_that_fails),
         ON_EACH_SERVER(replay_previews_then_carries_on_where_it_stopped),
+        ON_EACH_SERVER(a_rule_for_keys_with_special_characters_fires),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ typedef struct {
     S3TargetKind kind;
     char *target; /* its ARN */
     GStrv events; /* "s3:ObjectCreated:*" */
-    /* Never NULL, and spelled as S3 keeps them: see s3_event_encode_key(). */
+    /* Never NULL, and spelled as the server keeps them: see S3Notifications. */
     char *prefix;
     char *suffix;
 } S3Rule;
@@ -33,6 +33,9 @@ char *s3_rule_text(const S3Rule *rule);
 typedef struct {
     GPtrArray *rules;  /* of S3Rule */
     bool event_bridge; /* every event also goes to EventBridge */
+    /* AWS matches rules against the key as s3_event_encode_key() spells it, and other servers
+     * against the key itself. */
+    bool literal;
     XmlTree *document; /* as it came */
 } S3Notifications;
 
