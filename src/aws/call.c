@@ -39,12 +39,17 @@ typedef struct {
     bool moved_region;
     bool set_clock;
     bool refreshed;
+    bool awaited_login;
 } Attempts;
 
 static void attempts_clear(Attempts *attempts) {
     credentials_unref(attempts->credentials);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempts, attempts_clear)
+
+static bool is_signed(const Attempts *attempts) {
+    return !attempts->call->anonymous && !attempts->client->settings.anonymous;
+}
 
 static gint64 time_left_ms(const Attempts *attempts) {
     return attempts->deadline_ms - g_get_monotonic_time() / 1000;
@@ -70,7 +75,7 @@ static bool prepare(Attempts *attempts, Endpoint *endpoint, SigningRequest *sign
     if (!endpoint_resolve(&where, endpoint, error)) {
         return false;
     }
-    if (!call->anonymous) {
+    if (is_signed(attempts)) {
         credentials_unref(attempts->credentials);
         attempts->credentials = credential_provider_get(client->provider, cancellable, error);
     }
@@ -83,7 +88,7 @@ static bool prepare(Attempts *attempts, Endpoint *endpoint, SigningRequest *sign
     signing->service = aws_service_name(call->service);
     signing->time = g_get_real_time() / G_USEC_PER_SEC + attempts->clock_offset;
     pairs_add(signing->headers, "host", endpoint->host);
-    return call->anonymous || attempts->credentials;
+    return !is_signed(attempts) || attempts->credentials;
 }
 
 static char *url_of(const Endpoint *endpoint, const Pairs *query) {
@@ -104,7 +109,7 @@ static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GE
     if (call->service == AWS_S3) {
         pairs_add(headers, "x-amz-content-sha256", signing.payload_hash);
     }
-    if (!call->anonymous) {
+    if (is_signed(attempts)) {
         sigv4_sign(&signing, attempts->credentials);
     }
     g_autofree char *url = url_of(&endpoint, call->query);
@@ -180,6 +185,18 @@ static bool correct(Attempts *attempts, const Refusal *refusal) {
     return false;
 }
 
+/* The time spent waiting for the operator does not count against the call. */
+static bool await_login(Attempts *attempts, const GError *cause, GCancellable *cancellable) {
+    if (!error_is(cause, ERROR_EXPIRED) || !is_signed(attempts) || attempts->awaited_login) {
+        return false;
+    }
+    gint64 start = g_get_monotonic_time();
+    attempts->awaited_login = credential_provider_await_login(
+        attempts->client->provider, attempts->credentials, cause, cancellable);
+    attempts->deadline_ms += (g_get_monotonic_time() - start) / 1000;
+    return attempts->awaited_login;
+}
+
 gint64 aws_backoff_ms(int failures, const GError *cause) {
     gint64 first = error_is(cause, ERROR_THROTTLED) ? 500 : 50;
     gint64 ceiling = MIN(first << CLAMP(failures - 1, 0, 10), 20000);
@@ -194,7 +211,7 @@ static AwsReply *retry_until_settled(Attempts *attempts, GCancellable *cancellab
         if (reply) {
             return reply;
         }
-        if (correct(attempts, &refusal)) {
+        if (correct(attempts, &refusal) || await_login(attempts, refusal.error, cancellable)) {
             continue;
         }
         attempts->client->throttled += error_is(refusal.error, ERROR_THROTTLED);
@@ -273,7 +290,9 @@ char *aws_presign(AwsClient *client, const AwsCall *call, gint64 lifetime_second
     if (!prepare(&attempts, &endpoint, &signing, cancellable, error)) {
         return NULL;
     }
-    sigv4_presign(&signing, attempts.credentials, lifetime_seconds);
+    if (is_signed(&attempts)) {
+        sigv4_presign(&signing, attempts.credentials, lifetime_seconds);
+    }
     return url_of(&endpoint, query);
 }
 

@@ -28,12 +28,37 @@ AwsReply *s3_call_on_object(AwsClient *client, AwsCall call, const S3Object *obj
     return aws_call(client, &call, cancellable, error);
 }
 
+/* The refusal of a HEAD has no body, so a wrong secret or an expired token looks like a missing
+ * permission. That of a GET tells them apart. True when the GET got through, as after a new login.
+ */
+static bool explain_refusal(AwsClient *client, const S3Object *object, GCancellable *cancellable,
+                            GError **refusal) {
+    g_autoptr(GError) cause = NULL;
+    aws_reply_free(s3_get(client, object, 0, 1, cancellable, &cause));
+    if (error_is(cause, ERROR_CREDENTIALS) || error_is(cause, ERROR_EXPIRED)) {
+        g_error_free(*refusal);
+        *refusal = g_steal_pointer(&cause);
+        return false;
+    }
+    return cause == NULL || error_is(cause, ERROR_MISSING) ||
+           error_has_remote_code(cause, "InvalidRange");
+}
+
 Pairs *s3_head(AwsClient *client, const S3Object *object, GCancellable *cancellable,
                GError **error) {
     g_autoptr(Pairs) headers = pairs_of("x-amz-checksum-mode", "ENABLED", NULL);
     AwsCall call = {
         .operation = "HeadObject", .method = "HEAD", .headers = headers, .harmless = true};
-    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, error);
+    GError *cause = NULL;
+    g_autoptr(AwsReply) reply = s3_call_on_object(client, call, object, cancellable, &cause);
+    bool mute = error_has_remote_code(cause, "HTTP400") || error_has_remote_code(cause, "HTTP403");
+    if (mute && explain_refusal(client, object, cancellable, &cause)) {
+        g_clear_error(&cause);
+        reply = s3_call_on_object(client, call, object, cancellable, &cause);
+    }
+    if (cause) {
+        g_propagate_error(error, cause);
+    }
     return reply ? http_take_headers(reply->http) : NULL;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     char *region;
     char *endpoint_url;
     char *ca_bundle;
+    bool no_sign_request;
     bool json;
     bool yes;
     bool demo;

@@ -1,6 +1,10 @@
 /* cp, mv, sync and rm: from operands to the two ends of a transfer. */
 #include "s3.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 static bool show(Invocation *invocation, TransferAction action, const Location *source,
                  const Location *target, GError **error) {
     const TransferFlags *flags = invocation->settings;
@@ -69,9 +73,34 @@ static bool copy_one(Invocation *invocation, TransferAction action, Location sou
     return show(invocation, action, &source, into ? folder : target, error);
 }
 
+/* A download is renamed into place, which would put it where the link was, be that /dev/stdout. So
+ * a link that the operator names gives way to what it leads to. */
+static bool follow_link(char **operand, GError **error) {
+    g_autofree char *link = g_strdup(*operand);
+    if (location_text_is_remote(link) || !g_file_test(link, G_FILE_TEST_IS_SYMLINK)) {
+        return true;
+    }
+    struct stat end;
+    struct stat output;
+    bool exists = stat(link, &end) == 0;
+    bool is_output = exists && fstat(STDOUT_FILENO, &output) == 0 && end.st_dev == output.st_dev &&
+                     end.st_ino == output.st_ino;
+    if (exists && !is_output && !S_ISREG(end.st_mode)) {
+        return true;
+    }
+    char *path = is_output ? g_strdup("-") : realpath(link, NULL);
+    if (path == NULL) {
+        return fail_errno(error, "cannot follow the link %s", link);
+    }
+    g_free(*operand);
+    *operand = path;
+    return true;
+}
+
 static bool copy(Invocation *invocation, TransferAction action, GError **error) {
     const TransferFlags *flags = invocation->settings;
-    if (!check_operands(invocation, action, error)) {
+    if (!follow_link(&invocation->operands[1], error) ||
+        !check_operands(invocation, action, error)) {
         return false;
     }
     g_autoptr(Location) source = parse_end(invocation, invocation->operands[0], NULL, error);

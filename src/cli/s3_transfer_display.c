@@ -10,6 +10,7 @@
 enum {
     REDRAW_MS = 100,
     BAR_CELLS = 14,
+    LOGIN_GLANCE_MS = 1000,
 };
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     GMutex lock;
     char *bar; /* as it stands on the terminal's last line; NULL before the first */
     gint64 unchecked;
+    GCancellable *interrupt;
+    gint64 paused_at; /* how many files had arrived by the latest pause; -1 before the first */
 } Display;
 
 static void erase_bar(const Display *display) {
@@ -78,6 +81,23 @@ static void *keep_drawing(void *data) {
         draw_bar(display);
     }
     return NULL;
+}
+
+/* A job that has got nowhere yet is better started again. */
+static bool await_login(const GError *cause, void *data) {
+    Display *display = data;
+    TransferProgress progress = transfer_progress(display->transfer);
+    if (progress.done == 0 && progress.bytes_done == 0) {
+        return false;
+    }
+    if (progress.done != display->paused_at) {
+        display->paused_at = progress.done;
+        HOLD_LOCK(&display->lock);
+        erase_bar(display);
+        cli_notice("Paused: %s.", cause->message);
+        cli_notice("Sign in from another terminal and this carries on, or stop it with Ctrl-C.");
+    }
+    return sleep_unless_cancelled(LOGIN_GLANCE_MS, display->interrupt, NULL);
 }
 
 /* As the AWS CLI writes it: a local path has at least one slash, and no needless dot. */
@@ -181,7 +201,11 @@ static void add_ends(Transfer *transfer, const ShownTransfer *shown) {
 
 bool s3_show_transfer(const Invocation *invocation, const ShownTransfer *shown, GError **error) {
     g_autoptr(GCancellable) ended = g_cancellable_new();
-    Display display = {.shown = shown, .json = invocation->global.json, .ended = ended};
+    Display display = {.shown = shown,
+                       .json = invocation->global.json,
+                       .ended = ended,
+                       .interrupt = invocation->cancellable,
+                       .paused_at = -1};
     TransferOptions options = shown->options;
     options.report = on_file;
     options.data = &display;
@@ -192,7 +216,9 @@ bool s3_show_transfer(const Invocation *invocation, const ShownTransfer *shown, 
                    !text_equal(g_getenv("TERM"), "dumb");
     GThread *drawing = watched ? g_thread_new("progress", keep_drawing, &display) : NULL;
     g_autoptr(GError) cause = NULL;
+    credentials_set_login_wait(watched && isatty(STDIN_FILENO) ? await_login : NULL, &display);
     bool done = transfer_run(transfer, invocation->cancellable, &cause);
+    credentials_set_login_wait(NULL, NULL);
     g_cancellable_cancel(ended);
     if (drawing) {
         g_thread_join(drawing);

@@ -1,5 +1,7 @@
 /* The operands, flags and output of the `s3` commands, on moto, which holds any key. */
+#include "../support/sandbox.h"
 #include "../support/shelf.h"
+#include "../support/terminal.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -232,6 +234,67 @@ TEST(links_are_followed_by_a_copy_and_not_by_a_move) {
     assert_string_equal(files_below(scratch_path("elsewhere")), "x");
 }
 
+TEST(a_download_to_a_link_leaves_the_link) {
+    const char *url = shelf_url(shelf_with(ARGUMENTS("new")), "new");
+    const char *file = scratch_file("linked/file", "old");
+    const char *links[] = {scratch_path("linked/current"), scratch_path("linked/stdout"),
+                           scratch_path("linked/broken")};
+    assert_int_equal(symlink("file", links[0]), 0);
+    assert_int_equal(symlink("/proc/self/fd/1", links[1]), 0);
+    assert_int_equal(symlink("nowhere", links[2]), 0);
+    penstock_ok("s3", "cp", url, links[0]);
+    assert_string_equal(file_content(file), "new");
+    assert_string_equal(penstock_ok("s3", "cp", url, links[1]).out, "new");
+    assert_contains(expect_status(1, penstock("s3", "cp", url, links[2])).err, "cannot follow");
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        assert_true(g_file_test(links[i], G_FILE_TEST_IS_SYMLINK));
+    }
+}
+
+TEST(a_terminal_gets_an_object_escaped) {
+    Shelf shelf = shelf_new(use_moto());
+    shelf_put(shelf, "x", "one\r\n\033[2Jé");
+    const char *shown = terminal_finish(terminal_penstock("s3", "cat", shelf_url(shelf, "x"))).out;
+    assert_contains(shown, "one\n\\");
+    assert_contains(shown, "[2Jé");
+}
+
+TEST(sse_needs_no_value_and_a_public_object_no_keys) {
+    Shelf shelf = shelf_new(use_moto());
+    const char *file = scratch_file("public", "for all");
+    penstock_ok("s3", "cp", file, shelf_url(shelf, "open"), "--sse", "--acl", "public-read");
+    penstock_ok("s3", "cp", file, shelf_url(shelf, "closed"), "--sse");
+    assert_string_equal(shelf_header(shelf, "closed", "x-amz-server-side-encryption"), "AES256");
+    assert_string_equal(penstock_ok("s3", "cat", shelf_url(shelf, "open"), "--no-sign-request").out,
+                        "for all");
+    expect_status(1, penstock("s3", "cat", shelf_url(shelf, "closed"), "--no-sign-request"));
+}
+
+TEST(to_connection_names_the_server_of_the_destination) {
+    Shelf far = shelf_new(use_sandbox());
+    penstock_ok("connection", "add", "far", "--endpoint-url", far.server->endpoint);
+    penstock_ok("connection", "add", "shut", "--endpoint-url", far.server->endpoint, "--read-only");
+    Shelf near = shelf_with(ARGUMENTS("d/a b", "d/c"));
+    const char *from = shelf_url(near, "d");
+    penstock_ok("s3", "sync", from, shelf_url(far, "s"), "--to-connection", "far");
+    assert_string_equal(shelf_get(far, "s/a b"), "d/a b");
+    assert_contains(expect_status(1, penstock("s3", "mv", from, shelf_url(far, "m"), "-r",
+                                              "--to-connection", "shut"))
+                        .err,
+                    "read-only");
+    penstock_ok("s3", "mv", from, shelf_url(far, "m"), "-r", "--to-connection", "far");
+    assert_string_equal(shelf_keys(far), "m/a b|m/c|s/a b|s/c");
+    assert_string_equal(shelf_keys(near), "");
+}
+
+TEST(a_download_with_a_wrong_secret_says_so) {
+    Shelf shelf = shelf_new(use_sandbox());
+    Process *copy =
+        process_spawn(ARGUMENTS("penstock", "s3", "cp", shelf_url(shelf, "x"), scratch_path("x")),
+                      NULL, ARGUMENTS("AWS_SECRET_ACCESS_KEY=wrong"));
+    assert_contains(expect_status(1, process_finish(copy)).err, "the secret key is wrong");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cp_names_its_destination_as_the_aws_cli_does),
@@ -247,6 +310,11 @@ int main(void) {
         cmocka_unit_test(sync_up_sends_what_changed_and_deletes_only_when_sure),
         cmocka_unit_test(sync_down_notices_a_change_that_keeps_the_size),
         cmocka_unit_test(links_are_followed_by_a_copy_and_not_by_a_move),
+        cmocka_unit_test(a_download_to_a_link_leaves_the_link),
+        cmocka_unit_test(a_terminal_gets_an_object_escaped),
+        cmocka_unit_test(sse_needs_no_value_and_a_public_object_no_keys),
+        cmocka_unit_test(to_connection_names_the_server_of_the_destination),
+        cmocka_unit_test(a_download_with_a_wrong_secret_says_so),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

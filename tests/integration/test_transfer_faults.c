@@ -2,6 +2,7 @@
 #include "../support/mock.h"
 #include "../support/sandbox.h"
 #include "../support/shelf.h"
+#include "../support/terminal.h"
 
 #include <signal.h>
 
@@ -344,6 +345,36 @@ TEST(a_key_that_a_batch_leaves_is_a_failure) {
     assert_contains(removed.err, "1 of 2 files failed");
 }
 
+static void sign_in_with(const char *token) {
+    scratch_file(".aws/credentials",
+                 format_text("[login]\naws_access_key_id=A\naws_secret_access_key=S\n"
+                             "aws_session_token=%s\n",
+                             token));
+}
+
+TEST(an_expired_login_stops_a_script_and_pauses_a_terminal) {
+    g_autoptr(Mock) mock = mock_start(accept_upload, NULL);
+    use_mock(mock);
+    mock_stop_logging(mock);
+    sign_in_with("stale");
+    const char *file = noise_file("five", 33 * MIB);
+    assert_contains(
+        expect_status(1, penstock("s3", "cp", file, "s3://b/x", "--profile", "login")).err,
+        "sign in again");
+    int parts = mock_count(mock, "UploadPart");
+
+    Terminal *terminal = terminal_spawn(
+        ARGUMENTS("sh", "-c", "exec \"$PENSTOCK\" s3 cp \"$0\" s3://b/x --profile login 2>&1",
+                  file),
+        NULL);
+    terminal_wait_for(terminal, "Paused");
+    sign_in_with("fresh");
+    expect_status(0, terminal_finish(terminal));
+    assert_int_equal(mock_count(mock, "CreateMultipartUpload"), 2);
+    /* Five parts, and the third twice in vain. */
+    assert_int_equal(mock_count(mock, "UploadPart") - parts, 7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_inside_a_200_keeps_the_source_of_a_move),
@@ -362,6 +393,7 @@ int main(void) {
         cmocka_unit_test(a_failed_large_move_is_aborted_and_deletes_nothing),
         cmocka_unit_test(an_etag_that_is_no_md5_downloads_and_says_what_was_checked),
         cmocka_unit_test(a_key_that_a_batch_leaves_is_a_failure),
+        cmocka_unit_test(an_expired_login_stops_a_script_and_pauses_a_terminal),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

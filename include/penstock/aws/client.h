@@ -16,6 +16,7 @@ typedef struct {
     S3Style s3_style;
     bool fips;
     bool dual_stack;
+    bool anonymous; /* every call goes unsigned */
     HttpSettings http;
     int max_attempts; /* 0 for the default */
     /* The name of a read-only connection: every call that is not marked `harmless` is refused. */

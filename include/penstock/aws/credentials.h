@@ -36,3 +36,15 @@ Credentials *credential_provider_get(CredentialProvider *provider, GCancellable 
                                      GError **error);
 /* Says that a server refused these as expired, so that the next get fetches afresh. */
 void credential_provider_reject(CredentialProvider *provider, const Credentials *refused);
+
+/* Keys that no new login can replace while we run, such as those in our environment. */
+void credential_provider_set_final(CredentialProvider *provider, bool final);
+bool credential_provider_is_final(const CredentialProvider *provider);
+
+/* Tells the operator to sign in again, and lets a moment pass. False gives up. One thread calls it
+ * at a time. Set it while no call is under way; with NULL, an expired login fails at once. */
+typedef bool (*AwaitLogin)(const GError *cause, void *data);
+void credentials_set_login_wait(AwaitLogin wait, void *data);
+/* Whether other keys than `expired`, which may be NULL, turned up before the operator gave up. */
+bool credential_provider_await_login(CredentialProvider *provider, const Credentials *expired,
+                                     const GError *cause, GCancellable *cancellable);

@@ -7,6 +7,9 @@
 
 typedef struct Session Session;
 
+/* A value for one session, never saved with a connection: its requests go unsigned. */
+#define SESSION_ANONYMOUS "anonymous"
+
 /* From unsaved values of connection_fields. What they leave out comes from where the AWS CLI finds
  * it, except that no variable or profile redirects a connection that has keys of its own. */
 Session *session_open(const Pairs *values, GError **error);

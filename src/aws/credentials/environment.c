@@ -16,5 +16,8 @@ static Credentials *fetch(G_GNUC_UNUSED void *data, G_GNUC_UNUSED GCancellable *
 }
 
 CredentialProvider *credential_provider_new_environment(void) {
-    return credential_provider_new("keys in the environment", fetch, NULL, NULL);
+    CredentialProvider *provider =
+        credential_provider_new("keys in the environment", fetch, NULL, NULL);
+    credential_provider_set_final(provider, true);
+    return provider;
 }

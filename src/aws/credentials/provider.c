@@ -15,6 +15,8 @@ struct CredentialProvider {
     FetchCredentials fetch;
     void *data;
     GDestroyNotify free_data;
+    bool final;
+    GMutex awaiting; /* so that one thread looks for a new login, and not each */
     GMutex lock;
     Credentials *current;
     gint64 usable_until;
@@ -168,4 +170,53 @@ void credential_provider_reject(CredentialProvider *provider, const Credentials 
     if (provider->current == refused) {
         g_clear_pointer(&provider->current, credentials_unref);
     }
+}
+
+void credential_provider_set_final(CredentialProvider *provider, bool final) {
+    provider->final = final;
+}
+
+bool credential_provider_is_final(const CredentialProvider *provider) {
+    return provider->final;
+}
+
+static struct {
+    AwaitLogin wait;
+    void *data;
+    GMutex lock;
+} login;
+
+void credentials_set_login_wait(AwaitLogin wait, void *data) {
+    login.wait = wait;
+    login.data = data;
+}
+
+static bool wait_for_login(const GError *cause) {
+    HOLD_LOCK(&login.lock);
+    return login.wait(cause, login.data);
+}
+
+static bool has_other_keys(CredentialProvider *provider, const Credentials *expired,
+                           GCancellable *cancellable) {
+    g_autoptr(Credentials) now = credential_provider_get(provider, cancellable, NULL);
+    if (now && expired && text_equal(now->access_key, expired->access_key) &&
+        text_equal(now->session_token, expired->session_token)) {
+        credential_provider_reject(provider, now);
+        return false;
+    }
+    return now != NULL;
+}
+
+bool credential_provider_await_login(CredentialProvider *provider, const Credentials *expired,
+                                     const GError *cause, GCancellable *cancellable) {
+    if (login.wait == NULL || provider->final) {
+        return false;
+    }
+    HOLD_LOCK(&provider->awaiting);
+    while (!has_other_keys(provider, expired, cancellable)) {
+        if (g_cancellable_is_cancelled(cancellable) || !wait_for_login(cause)) {
+            return false;
+        }
+    }
+    return true;
 }

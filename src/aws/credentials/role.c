@@ -74,5 +74,7 @@ CredentialProvider *credential_provider_new_role(CredentialProvider *source, con
                                           slash ? slash + 1 : role->arn, NULL);
     Assumer *assumer = g_new(Assumer, 1);
     *assumer = (Assumer){source_sts_client(settings, source), source_role_form(role)};
-    return credential_provider_new(origin, fetch, assumer, assumer_free);
+    CredentialProvider *provider = credential_provider_new(origin, fetch, assumer, assumer_free);
+    credential_provider_set_final(provider, credential_provider_is_final(source));
+    return provider;
 }
