@@ -88,8 +88,17 @@ static bool open_file(Step *step, G_GNUC_UNUSED GCancellable *cancellable, GErro
     if (file == NULL || !g_file_test(file, G_FILE_TEST_IS_REGULAR)) {
         return true;
     }
-    importer->ledger = flow_ledger_open(step, file, error);
-    return importer->ledger != NULL;
+    g_autoptr(GError) cause = NULL;
+    importer->ledger = flow_ledger_open(step, file, &cause);
+    if (error_is(cause, ERROR_CONFLICT) || error_is(cause, ERROR_INVALID)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    /* An account with no home folder can still import. */
+    if (cause) {
+        step_warn(step, "if this is interrupted, it cannot carry on: %s", cause->message);
+    }
+    return true;
 }
 
 /* So that another message on the same line, after an edit or a new export, is not passed over. */

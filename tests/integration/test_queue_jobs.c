@@ -236,6 +236,16 @@ TEST(an_unfinished_import_carries_on_and_a_finished_one_starts_again) {
     penstock_ok("queue", "send", url, "- a body, not a flag");
 }
 
+TEST(an_import_needs_no_place_for_its_progress) {
+    queue_server = use_sandbox();
+    const char *url = given_queue("homeless");
+    const char *file = scratch_file("homeless.jsonl", "{\"version\":1,\"Body\":\"x\"}\n");
+    Process *import = process_spawn(ARGUMENTS("penstock", "queue", "import", url, file), NULL,
+                                    ARGUMENTS(format_text("XDG_STATE_HOME=%s/state", file)));
+    assert_contains(expect_status(0, process_finish(import)).err, "cannot carry on");
+    assert_int_equal(visible_in(url), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH_SERVER(a_peek_counts_searches_and_releases),
@@ -250,6 +260,7 @@ int main(void) {
         cmocka_unit_test(an_export_replaces_no_file_and_a_damaged_one_sends_nothing),
         cmocka_unit_test(a_job_is_also_a_flow_that_runs),
         ON_EACH_SERVER(an_unfinished_import_carries_on_and_a_finished_one_starts_again),
+        cmocka_unit_test(an_import_needs_no_place_for_its_progress),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
