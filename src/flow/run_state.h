@@ -38,8 +38,9 @@ struct Run {
     gint64 last_poll_bytes;
     gint64 grouped_settled;
     int faults_in_a_row;
-    bool exhausted; /* the source has no more, or the limit is reached */
-    bool flush_due; /* a step may hold something that it has not been told to finish */
+    bool exhausted;    /* the source has no more, or the limit is reached */
+    bool awaits_group; /* the last poller waits for a group to settle, not for room */
+    bool flush_due;    /* a step may hold something that it has not been told to finish */
 };
 
 struct Ticket {

@@ -19,6 +19,7 @@ struct Poll {
 };
 
 static void poll_until_done(void *data);
+static bool has_room(const Run *run);
 
 int poll_wanted(const Poll *poll) {
     return poll->wanted;
@@ -48,8 +49,10 @@ void run_abort(Run *run, GError *cause) {
 
 /* A step may be waiting to fill a batch while the source waits for that batch's items. */
 static bool is_stalled(const Run *run) {
+    /* A poller that waits for room which is there has been woken, and will bring more. */
     return run->flush_due && run->queued + run->running == 0 &&
-           run->pollers_waiting == run->poller_count;
+           run->pollers_waiting == run->poller_count &&
+           (run->poller_count == 0 || run->awaits_group || !has_room(run));
 }
 
 static void wake_if_stalled(Run *run) {
@@ -280,7 +283,9 @@ static NextMove after_empty_poll(Run *run, const Poll *poll) {
     /* A group yields nothing while part of it is under way, so that emptiness proves nothing. */
     while (run->poller_count == 1 && is_receiving(run) && g_hash_table_size(run->groups) > 0 &&
            run->grouped_settled == poll->grouped_settled_before) {
+        run->awaits_group = true;
         wait_as_poller(run);
+        run->awaits_group = false;
     }
     if (run->poller_count == 1 && run->grouped_settled != poll->grouped_settled_before) {
         return POLL_AGAIN;

@@ -225,6 +225,13 @@ TEST(impossible_settings_are_refused_before_the_run) {
     }
 }
 
+TEST(a_source_that_keeps_up_does_not_cut_an_output_short) {
+    drain_flow("{'version':1,'name':'t','source':{'type':'timer','every':0,'count':600},"
+               "'steps':[{'type':'encode','format':'jsonl','max_age':'1h'},%s]}",
+               write_to("whole/${fileName}"));
+    assert_int_equal(count_files("whole"), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_folder_is_read_in_order_and_rows_know_their_origin),
@@ -245,6 +252,7 @@ int main(void) {
         cmocka_unit_test(gathering_ends_with_age_while_the_source_goes_on),
         cmocka_unit_test(a_buffer_keeps_its_bytes_and_an_archive_is_not_appended_to),
         cmocka_unit_test(impossible_settings_are_refused_before_the_run),
+        cmocka_unit_test(a_source_that_keeps_up_does_not_cut_an_output_short),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
