@@ -85,14 +85,17 @@ static Json *evaluate_fallback(const Template *fallback, const Scope *scope, GEr
                                                : template_evaluate(fallback, scope, error);
 }
 
-/* Whatever the value holds, it cannot change the structure of a JSON document around it. */
+/* Whatever the value holds, it cannot change the structure of a document around it. */
 static void append_value(GString *out, const Json *value, Place place) {
     if (place == PLACE_PLAIN) {
         json_append_text(out, value);
         return;
     }
     g_autofree char *text = json_to_text(value);
-    if (place == PLACE_JSON_STRING) {
+    if (place == PLACE_XML) {
+        g_autofree char *escaped = g_markup_escape_text(text, -1);
+        g_string_append(out, escaped);
+    } else if (place == PLACE_JSON_STRING) {
         gsize start = out->len;
         json_append_quoted(out, text, strlen(text));
         g_string_erase(g_string_truncate(out, out->len - 1), (gssize)start, 1);

@@ -162,6 +162,34 @@ static void place_in_json(Template *template) {
     }
 }
 
+/* Whether it starts with a tag and closes one, as <name>${$.name}</name>. */
+static bool spells_xml(const Template *template) {
+    bool closes = false;
+    for (guint i = 0; i < template->parts->len; i++) {
+        const Part *part = template_part(template, i);
+        bool is_text = part->kind == PART_TEXT;
+        if (i == 0 && (!is_text || part->text[strspn(part->text, " \t\r\n")] != '<')) {
+            return false;
+        }
+        closes |= is_text && (strstr(part->text, "</") || strstr(part->text, "/>"));
+    }
+    return closes;
+}
+
+/* The body is left as it is, so that a document can be wrapped in another. So is CDATA. */
+static void place_in_xml(Template *template) {
+    bool in_cdata = false;
+    for (guint i = 0; i < template->parts->len; i++) {
+        Part *part = template_part(template, i);
+        if (part->kind == PART_TEXT) {
+            const char *opened = g_strrstr(part->text, "<![CDATA[");
+            in_cdata = (opened || in_cdata) && !strstr(opened ? opened : part->text, "]]>");
+        } else if (part->kind != PART_BODY && !in_cdata) {
+            part->place = PLACE_XML;
+        }
+    }
+}
+
 /* The first part that needs a message or a clock. Where there will be no message, a header is
  * known to be missing. */
 static const Part *first_open_part(const Template *template, bool without_message) {
@@ -180,6 +208,8 @@ static const Part *first_open_part(const Template *template, bool without_messag
 static Template *finish(Template *template) {
     if (template && spells_json(template)) {
         place_in_json(template);
+    } else if (template && spells_xml(template)) {
+        place_in_xml(template);
     }
     if (template && first_open_part(template, false) == NULL) {
         template->constant = template_render(template, NULL, NULL);

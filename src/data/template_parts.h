@@ -13,11 +13,12 @@ typedef enum {
     PART_NOW,
 } PartKind;
 
-/* Where a value stands in a template that spells out a JSON document. */
+/* Where a value stands in a template that spells out a JSON or XML document. */
 typedef enum {
     PLACE_PLAIN,
     PLACE_JSON_STRING,
     PLACE_JSON_VALUE,
+    PLACE_XML,
 } Place;
 
 typedef struct {

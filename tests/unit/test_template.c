@@ -152,6 +152,14 @@ TEST(quoted_text_stands_for_itself) {
         keep_text(template_expand_variables(keep_text(template_quote(text)), NULL, NULL)), text);
 }
 
+TEST(values_stay_text_in_xml) {
+    assert_string_equal(
+        rendered("<a n='${$.n}'>${$.m:-&}<![CDATA[${$.n}]]>${$.n}</a>", "{\"n\":\"<&\"}"),
+        "<a n='&lt;&amp;'>&amp;<![CDATA[<&]]>&lt;&amp;</a>");
+    assert_string_equal(rendered("<a>${body}</a>", "<b/>"), "<a><b/></a>");
+    assert_string_equal(rendered("<${$.n}>", "{\"n\":\"a&b\"}"), "<a&b>");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_substituted_once),
@@ -164,6 +172,7 @@ int main(void) {
         cmocka_unit_test(no_value_breaks_a_json_document),
         cmocka_unit_test(json_templates_nest),
         cmocka_unit_test(quoted_text_stands_for_itself),
+        cmocka_unit_test(values_stay_text_in_xml),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
