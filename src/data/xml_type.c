@@ -56,6 +56,10 @@ static xmlDoc *parse(GBytes *text, GError **error) {
     g_autoptr(xmlDoc) document =
         xmlCtxtReadMemory(parser, g_bytes_get_data(text, NULL), (int)g_bytes_get_size(text), NULL,
                           NULL, XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    if (g_bytes_get_size(text) > 0 && *(const char *)g_bytes_get_data(text, NULL) == '{') {
+        fail(error, ERROR_INVALID, "this is a record, not XML text: validate before decode");
+        return NULL;
+    }
     if (document == NULL || cause) {
         fail(error, ERROR_INVALID, "not well-formed XML: %s",
              cause ? cause->message : "it is empty");

@@ -214,7 +214,8 @@ Json *assemble_from_object(const Session *session, const char *bucket, const cha
     Json *source = start_flow(document, &s3_poll_step, session);
     const char *slash = strrchr(key, '/');
     const char *extension = strrchr(slash ? slash : key, '.');
-    g_autofree char *folder = slash ? g_strndup(key, (size_t)(slash - key)) : NULL;
+    g_autofree char *start = slash ? g_strndup(key, (size_t)(slash - key)) : NULL;
+    g_autofree char *folder = start ? template_quote(start) : NULL;
     json_add_string(source, "bucket", bucket);
     json_add_string(source, "folder", folder);
     json_add_boolean(source, "subfolders", false);
@@ -232,15 +233,16 @@ Json *assemble_only_object(const Json *document, const char *key) {
     Json *source = json_get(copy, "source");
     const char *slash = strrchr(key, '/');
     json_remove(source, "regex");
-    json_append(json_add(source, "names", json_new_array()),
-                json_new_string(slash ? slash + 1 : key));
+    g_autofree char *name = template_quote(slash ? slash + 1 : key);
+    json_append(json_add(source, "names", json_new_array()), json_new_string(name));
     return copy;
 }
 
 Json *assemble_from_file(const char *path) {
     Json *document = json_new_object();
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    json_add_string(start_flow(document, &file_read_step, NULL), "path", absolute);
+    g_autofree char *literal = template_quote(absolute);
+    json_add_string(start_flow(document, &file_read_step, NULL), "path", literal);
     return document;
 }
 

@@ -96,9 +96,8 @@ TEST(text_is_read_in_the_declared_charset_or_else_the_field_s) {
     store_with("events", "bare", "\x80", unusable);
     assert_string_equal(shown(created("'key':'declared'"), "'fetch':true,'as':'text'", "${body}"),
                         "café");
-    assert_string_equal(shown(created("'key':'bare'"),
-                              "'fetch':true,'as':'text','encoding':'windows-1252'", "${body}"),
-                        "€");
+    assert_string_equal(
+        shown(created("'key':'bare'"), "'fetch':true,'encoding':'windows-1252'", "${body}"), "€");
     assert_contains(
         handle(created("'key':'bare'"), "'fetch':true,'as':'text'", "{'type':'log'}").log,
         "encoding");

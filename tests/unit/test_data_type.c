@@ -117,6 +117,7 @@ TEST(an_xsd_checks_documents) {
     expect(type, "<order><item><n>1</n></item></order>", "attribute 'id' is required");
     expect(type, "<order>", "not well-formed XML: line 1");
     expect(type, "", "not well-formed XML");
+    expect(type, "{}", "validate before decode");
     assert_string_equal(listed(type), "$.item array();$.item[*] object();$.item[*].n int(How many);"
                                       "$['@id'] long();");
     expect_refusal("xml_schema", XS "<xs:element name='a' type='b'/></xs:schema>",
