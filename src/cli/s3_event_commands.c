@@ -4,6 +4,7 @@
 #include "penstock/jobs/replay.h"
 #include "penstock/service/location.h"
 #include "penstock/service/notify.h"
+#include "penstock/service/queues.h"
 #include "penstock/service/trace.h"
 
 /* The first operand, whose s3:// may be left out. */
@@ -166,10 +167,23 @@ static void print_preview(const Invocation *invocation, const ReplayPreview *pre
     }
 }
 
+/* So that a typo shows before a long listing, and in a dry run. */
+static bool find_queue(Invocation *invocation, const Pairs *values, GError **error) {
+    const char *queue = pairs_get(values, "queue");
+    if (queue == NULL) {
+        return true;
+    }
+    g_autoptr(Session) session =
+        cli_session_named(invocation, pairs_get(values, "to_connection"), error);
+    g_autofree char *url =
+        session ? queue_url(session, queue, invocation->cancellable, error) : NULL;
+    return url != NULL;
+}
+
 static bool replay(Invocation *invocation, GError **error) {
     g_autoptr(Location) place = operand_location(invocation, error);
     g_autoptr(Pairs) values = place ? values_for(invocation, place, error) : NULL;
-    if (values == NULL) {
+    if (values == NULL || !find_queue(invocation, values, error)) {
         return false;
     }
     bool sends = pairs_get(values, "queue") || pairs_get(values, "topic");

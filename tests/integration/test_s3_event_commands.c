@@ -143,6 +143,8 @@ TEST(replay_previews_then_carries_on_where_it_stopped) {
     assert_contains(
         penstock_ok("s3", "replay", "s3://outage/in/", "outage", "--since", "1d", "--reset").err,
         "5 delivered");
+    assert_contains(expect_status(1, penstock("s3", "replay", "outage", "typo", "--dry-run")).err,
+                    "check the queue's name");
 }
 
 TEST(a_rule_for_keys_with_special_characters_fires) {
