@@ -121,6 +121,8 @@ static Step *compile_step(Chain *chain, const Json *object, const char *path) {
         if (as_source) {
             flow_add_problem(&place, "enabled", "the source cannot be disabled");
         }
+        bool in_main_line = !chain->handles_errors && strchr(path, '.') == NULL;
+        flow->skips_destination |= type->destination && in_main_line;
         step_free(step);
         return NULL;
     }

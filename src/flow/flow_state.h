@@ -66,6 +66,7 @@ struct Flow {
     ErrorSettings on_error;
     Step *source;
     Route error_route;
+    bool skips_destination; /* one in its main line is disabled */
     GPtrArray *steps;
     GPtrArray *problems;
 };

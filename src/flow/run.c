@@ -100,12 +100,24 @@ static bool for_each_step(Run *run, bool (*prepare)(Run *, Step *, GError **), G
     return true;
 }
 
+/* With its destination switched off, a flow would count items as delivered and let them go. */
+static bool check_has_destination(const Run *run, GError **error) {
+    const Flow *flow = run->flow;
+    bool takes_items = flow->source->type->connects && !run->options.rehearsal && !run->input;
+    return !takes_items || !flow->skips_destination ||
+           route_has_destination(&(Route){flow->source}) ||
+           fail(error, ERROR_USAGE,
+                "the flow's only destination is disabled, so items would leave their source and go "
+                "nowhere; enable or remove it, or use --dry-run");
+}
+
 static bool open_steps(Run *run, GError **error) {
     if (run->flow->problems->len > 0) {
         g_autofree char *text = flow_problem_text(run->flow->problems->pdata[0]);
         return fail(error, ERROR_USAGE, "%s", text);
     }
-    return for_each_step(run, connect_step, error) && for_each_step(run, open_step, error);
+    return check_has_destination(run, error) && for_each_step(run, connect_step, error) &&
+           for_each_step(run, open_step, error);
 }
 
 static void close_steps(Run *run) {

@@ -142,6 +142,10 @@ TEST(a_typo_creates_nothing_and_a_loop_is_refused) {
     assert_contains(
         drain_flow("{" POLL("typo-from", "") ",'steps':[" SEND("typo-from", "") "]}").error,
         "go round for ever");
+    assert_contains(
+        drain_flow("{" POLL("typo-from", "") ",'steps':[" SEND("made", ",'enabled':false") "]}")
+            .error,
+        "only destination is disabled");
     assert_int_equal(queue_depth(use_moto(), from), 1);
     assert_tally(
         drain_flow("{" POLL("typo-from", "") ",'steps':[" SEND("made", ",'create':true") "]}"), 1,
