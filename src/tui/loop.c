@@ -230,7 +230,9 @@ static bool on_input(const Input *input) {
     frame_clear_toast();
     dispatch(input);
     dispatch_pressed(NULL);
-    ui_redraw();
+    /* The frame rate holds back background news, and not the answer to a key. */
+    loop.last_frame = 0;
+    schedule_frame(NULL);
     return !loop.lent;
 }
 
