@@ -6,6 +6,8 @@
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
 
+#define PAYER "x-amz-request-payer"
+
 enum {
     /* Ten 1 MiB messages fit, even with every character escaped. */
     LARGEST_REPLY = 96 * 1024 * 1024,
@@ -91,6 +93,10 @@ static bool prepare(Attempts *attempts, Endpoint *endpoint, SigningRequest *sign
     return !is_signed(attempts) || attempts->credentials;
 }
 
+static const char *payer_of(const AwsClient *client) {
+    return client->settings.requester_pays ? "requester" : NULL;
+}
+
 static char *url_of(const Endpoint *endpoint, const Pairs *query) {
     g_autofree char *encoded = sigv4_encode_query(query);
     return g_strconcat(endpoint->scheme, "://", endpoint->host, endpoint->path, *encoded ? "?" : "",
@@ -108,6 +114,7 @@ static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GE
     }
     if (call->service == AWS_S3) {
         pairs_add(headers, "x-amz-content-sha256", signing.payload_hash);
+        pairs_add(headers, PAYER, payer_of(attempts->client));
     }
     if (is_signed(attempts)) {
         sigv4_sign(&signing, attempts->credentials);
@@ -291,6 +298,7 @@ char *aws_presign(AwsClient *client, const AwsCall *call, gint64 lifetime_second
         return NULL;
     }
     if (is_signed(&attempts)) {
+        pairs_add(query, PAYER, payer_of(client));
         sigv4_presign(&signing, attempts.credentials, lifetime_seconds);
     }
     return url_of(&endpoint, query);

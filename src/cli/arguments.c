@@ -60,10 +60,11 @@ const Field *arguments_find_flag(const Command *command, const char *flag) {
     return find_either(command, name, &own);
 }
 
-/* The AWS CLI lets one flag stand without its value. */
+/* The AWS CLI lets these stand without their value. */
 static const char *implied_value(const Field *field, const char *next) {
     bool bare = next == NULL || is_flag(next);
-    return bare && g_str_equal(field->name, "sse") ? field->choices[0] : NULL;
+    bool may_be_bare = g_str_equal(field->name, "sse") || g_str_equal(field->name, "request_payer");
+    return bare && may_be_bare ? field->choices[0] : NULL;
 }
 
 static bool take_flag(Parser *parser, GError **error) {

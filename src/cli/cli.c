@@ -15,7 +15,8 @@
 static Pairs *connection_overrides(const GlobalFlags *global) {
     return pairs_of("profile", global->profile, "region", global->region, "endpoint_url",
                     global->endpoint_url, "ca_bundle", global->ca_bundle, SESSION_ANONYMOUS,
-                    global->no_sign_request ? "true" : NULL, NULL);
+                    global->no_sign_request ? "true" : NULL, SESSION_PAYS,
+                    global->request_payer != FIELD_UNSET ? "true" : NULL, NULL);
 }
 
 Session *cli_session(Invocation *invocation, GError **error) {

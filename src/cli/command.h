@@ -34,6 +34,7 @@ typedef struct {
     char *endpoint_url;
     char *ca_bundle;
     bool no_sign_request;
+    int request_payer; /* FIELD_UNSET, or its one choice */
     bool json;
     bool yes;
     bool demo;

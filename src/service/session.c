@@ -55,7 +55,7 @@ static void fill_for_own_keys(const AwsConfig *config, AwsSettings *settings) {
     settings->max_attempts = surroundings.max_attempts;
 }
 
-static bool connect_client(Session *session, bool anonymous, GError **error) {
+static bool connect_client(Session *session, const Pairs *values, GError **error) {
     const Connection *connection = session->connection;
     bool own_keys = connection->sign_in == SIGN_IN_KEYS;
     bool needs_files = !own_keys && connection->type != CONNECTION_KAFKA;
@@ -81,7 +81,8 @@ static bool connect_client(Session *session, bool anonymous, GError **error) {
                         .mfa_serial = connection->mfa_serial};
         provider = credential_provider_new_role(provider, &role, &settings);
     }
-    settings.anonymous = anonymous;
+    settings.anonymous = connection_is_on(values, SESSION_ANONYMOUS);
+    settings.requester_pays = connection_is_on(values, SESSION_PAYS);
     session->client = aws_client_new(&settings, provider);
     return true;
 }
@@ -99,9 +100,7 @@ Session *session_open(const Pairs *values, GError **error) {
     } else {
         session->name = g_strdup(connection->name ? connection->name : CONNECTION_ENVIRONMENT);
     }
-    return connect_client(session, connection_is_on(values, SESSION_ANONYMOUS), error)
-               ? g_steal_pointer(&session)
-               : NULL;
+    return connect_client(session, values, error) ? g_steal_pointer(&session) : NULL;
 }
 
 Session *session_open_named(const char *name, const Pairs *overrides, GError **error) {

@@ -9,8 +9,6 @@ if [ "$scheme" = https ]; then
         -keyout certs/private.key -out certs/public.crt 2>/dev/null
     # Beside the system's authorities, so that each tool pays for reading those, as it would in use.
     cat /etc/ssl/certs/ca-certificates.crt certs/public.crt >bundle.pem
-    # The peers are Go programs, which a machine's own choice of curves would not slow down too.
-    export OPENSSL_CONF=/dev/null
     export SSL_CERT_FILE=$PWD/bundle.pem
 fi
 

@@ -329,6 +329,23 @@ TEST(an_etag_that_is_no_md5_downloads_and_says_what_was_checked) {
     assert_string_equal(file_content(scratch_path("kms")), "plain");
 }
 
+BEHAVIOUR(charge_the_requester) {
+    if (!text_equal(pairs_get(request->headers, "x-amz-request-payer"), "requester")) {
+        mock_reply_error(request, reply, 403, "AccessDenied");
+    }
+}
+
+TEST(a_requester_pays_only_after_agreeing) {
+    Fault fault = {"GetObject", .after = charge_the_requester};
+    g_autoptr(Mock) mock = start(&fault);
+    const char *url = shelf_url(fault.shelf, "x");
+    penstock_ok("s3", "cp", scratch_file("dear", "costly"), url);
+    expect_status(1, penstock("s3", "cat", url));
+    assert_string_equal(penstock_ok("s3", "cat", url, "--request-payer").out, "costly");
+    assert_contains(penstock_ok("s3", "presign", "--request-payer", "requester", url).out,
+                    "x-amz-request-payer=requester");
+}
+
 BEHAVIOUR(refuse_one_delete) {
     mock_reply(reply, 200,
                "<DeleteResult><Error><Key>b</Key><Code>AccessDenied</Code></Error></DeleteResult>");
@@ -392,6 +409,7 @@ int main(void) {
         cmocka_unit_test(a_copy_past_5_gib_restates_its_metadata_and_tags),
         cmocka_unit_test(a_failed_large_move_is_aborted_and_deletes_nothing),
         cmocka_unit_test(an_etag_that_is_no_md5_downloads_and_says_what_was_checked),
+        cmocka_unit_test(a_requester_pays_only_after_agreeing),
         cmocka_unit_test(a_key_that_a_batch_leaves_is_a_failure),
         cmocka_unit_test(an_expired_login_stops_a_script_and_pauses_a_terminal),
     };

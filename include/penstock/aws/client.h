@@ -16,7 +16,8 @@ typedef struct {
     S3Style s3_style;
     bool fips;
     bool dual_stack;
-    bool anonymous; /* every call goes unsigned */
+    bool anonymous;      /* every call goes unsigned */
+    bool requester_pays; /* agrees to the charges of S3 buckets that ask for that */
     HttpSettings http;
     int max_attempts; /* 0 for the default */
     /* The name of a read-only connection: every call that is not marked `harmless` is refused. */

@@ -7,8 +7,10 @@
 
 typedef struct Session Session;
 
-/* A value for one session, never saved with a connection: its requests go unsigned. */
+/* Values for one session, never saved with a connection: its requests go unsigned; it agrees to pay
+ * for its calls to other people's buckets. */
 #define SESSION_ANONYMOUS "anonymous"
+#define SESSION_PAYS "requester_pays"
 
 /* From unsaved values of connection_fields. What they leave out comes from where the AWS CLI finds
  * it, except that no variable or profile redirects a connection that has keys of its own. */
