@@ -66,8 +66,8 @@ async function check(from, to, count) {
 
 async function many(count) {
     const { SQSClient, CreateQueueCommand } = await import("@aws-sdk/client-sqs");
-    const sqs = new SQSClient({ endpoint: process.env.DIRECT_ENDPOINT });
-    for (let i = 0; i < count; i++) await sqs.send(new CreateQueueCommand({ QueueName: `queue-${i}` }));
+    const sqs = new SQSClient({ endpoint: process.env.DIRECT_ENDPOINT, requestHandler: { httpAgent: new Agent({ keepAlive: true, maxSockets: 8 }) } });
+    await Promise.all(Array.from({ length: count }, (_, i) => sqs.send(new CreateQueueCommand({ QueueName: `queue-${i}` }))));
 }
 
 async function subscribe(Name, queue) {

@@ -1,5 +1,5 @@
 # Each runner is held to a set rate, as by a slow destination, or the one server would be the limit.
-count=$(scaled 4000) bytes=1024
+count=$(scaled 8000) bytes=1024
 title="One flow at 1000 a second, $count messages on one queue"
 source "$bench/queues.sh"
 echo '{"version": 1, "name": "shared", "source": {"type": "sqs.poll", "queue": "from"},
