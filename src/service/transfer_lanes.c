@@ -7,7 +7,7 @@
 enum {
     DEFAULT_LANES = 192,
     /* Past these, a lane's connection must have enough files ahead to repay its handshake. */
-    EAGER_LANES = 32,
+    EAGER_LANES = 64,
     FILES_FOR_A_LANE = 4,
     FEWEST_LANES = 4,
     MOST_WAITING = 100000,
