@@ -5,6 +5,7 @@
 
 enum {
     BOX_MARGIN = 4, /* a box's edges and the space inside them */
+    SIDE_MARGIN = 3, /* its edges and a scroll bar, since the marks make the space */
 };
 
 void panes_init(MessagePanes *panes) {
@@ -47,10 +48,22 @@ static int height_of(const ComparedLine *line, const char *mark, int width) {
     return height;
 }
 
+static void add_unrelated(Viewer *viewer, const ComparedLine *line) {
+    if (line->text) {
+        add_line(viewer, line, " ", ROLE_TEXT);
+    }
+}
+
 /* The shorter side gets blank lines, so that wrapping does not push the two out of step. */
 static void add_row(MessagePanes *panes, const ComparedRow *row) {
     const char *gone = row->changed ? "-" : " ";
     const char *come = row->changed ? "+" : " ";
+    if (row->unrelated) {
+        add_unrelated(panes->before, &row->before);
+        add_unrelated(panes->after, &row->after);
+        panes->new_body = true;
+        return;
+    }
     add_line(panes->before, &row->before, gone, row->changed ? ROLE_REMOVED : ROLE_TEXT);
     add_line(panes->after, &row->after, come, row->changed ? ROLE_ADDED : ROLE_TEXT);
     if (text_equal(row->before.text, row->after.text)) {
@@ -79,9 +92,10 @@ static void fill_message(MessagePanes *panes, const Frame *frame, int height) {
         compare_snapshots(both ? frame->before : NULL, both ? frame->after : only_message(frame));
     size_t top = 0;
     panes->changes = 0;
+    panes->new_body = false;
     for (guint i = 0; i < rows->len; i++) {
         const ComparedRow *row = &g_array_index(rows, ComparedRow, i);
-        if (row->changed && panes->changes++ == 0 && frame->notes == NULL &&
+        if (row->changed && panes->changes++ == 0 && frame->notes == NULL && !panes->new_body &&
             viewer_height(panes->after, panes->width) > height - 4) {
             top = i - MIN(i, 2);
         }
@@ -144,16 +158,16 @@ static const char *title_of(const Frame *frame) {
 static void draw_sides(MessagePanes *panes, Rect area, bool focused) {
     Rect left = rect_cut_left(&area, area.width / 2);
     area.width = left.width;
-    viewer_draw(panes->before, left, "Before", false);
-    viewer_draw(panes->after, area, panes->frame->kind == FRAME_FAILED ? "Bad record" : "After",
-                focused);
+    const char *title = panes->frame->kind == FRAME_FAILED ? "Bad record" : "After";
+    viewer_draw(panes->before, draw_box(left, "Before", false), NULL, false);
+    viewer_draw(panes->after, draw_box(area, title, focused), NULL, focused);
     g_autofree char *count = text_plural(panes->changes, "change");
-    draw_box_note(area, panes->changes ? ROLE_GOOD : ROLE_MUTED,
-                  panes->changes ? count : "unchanged");
+    const char *note = panes->new_body ? "new body" : panes->changes ? count : NULL;
+    draw_box_note(area, note ? ROLE_GOOD : ROLE_MUTED, note ? note : "unchanged");
 }
 
 void panes_draw(MessagePanes *panes, Rect area, Frame *frame, bool sends, StepperFocus focus) {
-    int width = (has_two_sides(frame) ? area.width / 2 : area.width) - BOX_MARGIN;
+    int width = has_two_sides(frame) ? area.width / 2 - SIDE_MARGIN : area.width - BOX_MARGIN;
     if (frame != panes->frame || width != panes->width) {
         frame_unref(panes->frame);
         panes->frame = frame_ref(frame);
@@ -191,8 +205,8 @@ bool panes_input(MessagePanes *panes, const Input *input, StepperFocus focus) {
     /* The wheel over either side turns both. */
     Input left = *input;
     Input right = *input;
-    left.x = panes->area.x;
-    right.x = panes->area.x + panes->area.width - 2;
+    left.x = panes->area.x + 1;
+    right.x = panes->area.x + panes->area.width - 3;
     return rect_contains(panes->area, input->x, input->y) &&
            (viewer_input(panes->before, &left) + viewer_input(panes->after, &right)) > 0;
 }

@@ -22,6 +22,7 @@ typedef struct {
     Frame *frame; /* that the viewers hold */
     int width;    /* that they were filled for */
     int changes;
+    bool new_body;
     Rect area;
     Rect notes_area;
 } MessagePanes;

@@ -2,7 +2,7 @@
 #include "stepper_parts.h"
 
 enum {
-    NARROWEST_FLOW = 24,
+    NARROWEST_FLOW = 22,
     WIDEST_FLOW = 40,
     INDENT = 2
 };
@@ -127,7 +127,7 @@ static void draw_flow(Stepper *stepper, Rect box) {
     if (stepper->unsaved) {
         draw_box_note(rect_row(box, box.height - 1), ROLE_WARNING, "not saved");
     }
-    rect_cut_right(&area, 1);
+    rect_cut_right(&area, box.width > NARROWEST_FLOW);
     size_t count = stepper->lines->len;
     stepper->line_height = (int)count * 2 <= area.height ? 2 : 1;
     size_t room = (size_t)MAX(area.height / stepper->line_height, 1);

@@ -170,11 +170,11 @@ static void align(GArray *rows, GArray *before, GArray *after, bool marks) {
             j = after->len;
         }
         for (; first_i < i || first_j < j; first_i++, first_j++) {
-            ComparedRow row = {copy_line(before, first_i, i), copy_line(after, first_j, j), marks};
+            ComparedRow row = {copy_line(before, first_i, i), copy_line(after, first_j, j), .changed = marks};
             g_array_append_val(rows, row);
         }
         if (i < before->len) {
-            ComparedRow row = {copy_line(before, i, i + 1), copy_line(after, j, j + 1), false};
+            ComparedRow row = {copy_line(before, i, i + 1), copy_line(after, j, j + 1), .changed = false};
             g_array_append_val(rows, row);
         }
     }
@@ -182,9 +182,34 @@ static void align(GArray *rows, GArray *before, GArray *after, bool marks) {
     g_array_unref(after);
 }
 
+/* Takes both lists. */
+static void set_beside(GArray *rows, GArray *before, GArray *after) {
+    for (size_t i = 0; i < MAX(before->len, after->len); i++) {
+        ComparedRow row = {copy_line(before, i, before->len), copy_line(after, i, after->len),
+                           .unrelated = true};
+        g_array_append_val(rows, row);
+    }
+    g_array_unref(before);
+    g_array_unref(after);
+}
+
+/* A file and one of its rows, or a notification and its file. */
+static bool is_other_kind(const Message *before, const Message *after) {
+    g_autofree char *from = message_position(before);
+    g_autofree char *to = message_position(after);
+    return message_body(before) != message_body(after) &&
+           (message_is_file(before) != message_is_file(after) || !g_str_equal(from, to));
+}
+
 GArray *compare_snapshots(const Snapshot *before, const Snapshot *after) {
     GArray *rows = array_new(sizeof(ComparedRow), clear_row);
-    align(rows, body_lines(before), body_lines(after), before && after);
+    GArray *left = body_lines(before);
+    GArray *right = body_lines(after);
+    if (before && after && is_other_kind(before->message, after->message)) {
+        set_beside(rows, left, right);
+    } else {
+        align(rows, left, right, before && after);
+    }
     align(rows, header_lines(before), header_lines(after), before && after);
     return rows;
 }

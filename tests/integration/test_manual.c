@@ -24,6 +24,11 @@ typedef struct {
     "for name in prod staging; do penstock connection add $name --import-csv keys.csv "            \
     "--endpoint-url $AWS_ENDPOINT_URL; done"
 
+#define ORDER_CASES \
+    "{\"version\":1,\"cases\":[{\"name\":\"large\",\"input\":{\"record\":{\"amount\":200}}," \
+    "\"outputs\":[{\"action\":\"publish to\",\"target\":\"order-events\"," \
+    "\"body\":\"{\\\"amount\\\":200}\"},{\"outcome\":\"delivered\"}]}]}"
+
 static const Staging stagings[] = {
     {"connection show", .before = ADD_CONNECTIONS},
     {"connection validate", .before = ADD_CONNECTIONS},
@@ -40,7 +45,7 @@ static const Staging stagings[] = {
     {"s3 undelete", .before = "penstock s3 rm s3://shop/prices.csv"},
     {"s3 notify", .before = "penstock() { command penstock --yes \"$@\"; }"},
     {"s3 trace", .status = 1},
-    {"flow test", .before = "cp fixture.cases orders.cases"},
+    {"flow test", .before = "echo '" ORDER_CASES "' >orders.cases"},
     {"sandbox", .placeholder = "4566", .before = "real=0",
      .after = "until [ -s sandbox.env ]; do sleep 0.05; done; kill $!; wait $!"},
 };

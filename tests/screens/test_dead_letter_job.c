@@ -1,6 +1,7 @@
 /* Dead letters at night: scan once, group, send one group back, fix another, archive the rest. */
 #include "../support/queue_screens.h"
 #include "../support/sandbox.h"
+#include "../support/wizard.h"
 
 #include "penstock/base/files.h"
 
@@ -42,7 +43,32 @@ static Terminal *find_and_group(int count) {
     return terminal;
 }
 
-static void clear_dead_letters(int count, const char *rate) {
+static void apply_saved_fix(Terminal *terminal, G_GNUC_UNUSED const char *orders) {
+    terminal_keys(terminal, "A Enter");
+    terminal_wait_for(terminal, "add-currency.json");
+    terminal_keys(terminal, "Enter Ctrl-S");
+}
+
+static void step_a_fix(Terminal *terminal, const char *orders) {
+    terminal_keys(terminal, "t");
+    terminal_wait_for(terminal, "The input is ready");
+    terminal_keys(terminal, "n");
+    terminal_wait_for(terminal, "filter passed it on");
+    terminal_keys(terminal, "a");
+    wizard_pick(terminal, "Add a step", "template");
+    wizard_fill(terminal, "New body", "{\"id\":${$.id},\"error\":\"${$.error}\",\"currency\":\"EUR\"}");
+    terminal_keys(terminal, "Ctrl-S");
+    terminal_wait_for(terminal, "template passed it on");
+    terminal_wait_for(terminal, "+ \"currency\": \"EUR\"");
+    terminal_keys(terminal, "n");
+    terminal_wait_for(terminal, "Would send to orders");
+    assert_int_equal(visible_in(orders), 0);
+    terminal_keys(terminal, "A");
+    terminal_wait_for(terminal, "Apply a flow to");
+    terminal_keys(terminal, "Ctrl-S");
+}
+
+static void clear_dead_letters(int count, const char *rate, void (*fix_group)(Terminal *, const char *)) {
     const char *orders = given_queue_with_dead_letters("orders", "orders-dlq", 1);
     const char *dead = given_queue("orders-dlq");
     given_failed_orders(orders, count);
@@ -57,11 +83,14 @@ static void clear_dead_letters(int count, const char *rate) {
     expect_back(orders, count * 6 / 10, "timeout");
 
     terminal_wait_match(terminal, "▸ bad_currency .* 75%");
-    terminal_keys(terminal, "A Enter");
-    terminal_wait_for(terminal, "add-currency.json");
-    terminal_keys(terminal, "Enter Ctrl-S");
+    fix_group(terminal, orders);
     expect_receipt(terminal, count * 3 / 10);
     expect_back(orders, count * 3 / 10, "\"error\":\"bad_currency\",\"currency\":\"EUR\"");
+    if (fix_group == step_a_fix) {
+        terminal_keys(terminal, "Esc");
+        terminal_wait_for(terminal, "The changes to the flow are not saved");
+        terminal_keys(terminal, "y");
+    }
 
     terminal_wait_match(terminal, "▸ unknown_sku .* 100%");
     const char *file = scratch_path(format_text("rest-%d.jsonl", count));
@@ -79,12 +108,12 @@ static void clear_dead_letters(int count, const char *rate) {
 
 TEST(four_thousand_on_the_sandbox) {
     queue_server = use_sandbox();
-    clear_dead_letters(4000, "5000");
+    clear_dead_letters(4000, "5000", step_a_fix);
 }
 
 TEST(thirty_on_moto_at_twenty_a_second) {
     queue_server = use_moto();
-    clear_dead_letters(30, "20");
+    clear_dead_letters(30, "20", apply_saved_fix);
 }
 
 int main(void) {

@@ -19,6 +19,7 @@ typedef struct {
     ComparedLine before;
     ComparedLine after;
     bool changed;
+    bool unrelated; /* the body became another kind of thing, so the sides are not compared */
 } ComparedRow;
 
 /* An array of ComparedRow: the body, the parts, then the headers. A side that is NULL has no lines,
