@@ -87,15 +87,20 @@ static void draw_status(const RunningFlow *flow, Rect line) {
     g_autofree char *state = g_strdup(running_flow_state(flow, &role));
     *state = g_ascii_toupper(*state);
     Run *run = activity_run(flow->activity);
-    gint64 elapsed = flow->task ? (g_get_monotonic_time() - flow->started_us) / G_USEC_PER_SEC * 1000
-                                : run_receipt(run)->elapsed_ms;
+    gint64 elapsed = flow->task
+                         ? (g_get_monotonic_time() - flow->started_us) / G_USEC_PER_SEC * 1000
+                         : run_receipt(run)->elapsed_ms;
     g_autofree char *time = text_duration(elapsed);
-    const char *glyph = role == ROLE_GOOD ? GLYPH_GOOD : role == ROLE_ERROR ? GLYPH_BAD : GLYPH_WARNING;
+    const char *glyph = role == ROLE_GOOD    ? GLYPH_GOOD
+                        : role == ROLE_ERROR ? GLYPH_BAD
+                                             : GLYPH_WARNING;
     draw_spanf(&line, role, " %s %s", flow->task ? GLYPH_ON : glyph, state);
-    draw_spanf(&line, ROLE_MUTED, " %s %s", flow->task ? "for" : "after", time);
     if (flow->task == NULL) {
+        g_autofree char *took = g_strconcat("It ran for ", time, NULL);
+        draw_text_right(rect_inset(line, 1, 0), ROLE_MUTED, took);
         return;
     }
+    draw_spanf(&line, ROLE_MUTED, " for %s", time);
     Tally tally = run_tally(run);
     const gint64 counts[] = {tally.received, tally.delivered, tally.filtered, tally.failed};
     static const char *const names[] = {"received", "delivered", "filtered", "failed"};
@@ -174,8 +179,13 @@ static void draw_line(const RunningFlow *flow, const FlowLine *line, Rect area, 
         draw_counts(flow, line->place, rect_cut_right(&top, 5 * NUMBER_WIDTH));
     }
     bool source = g_str_equal(line->place, "source");
-    draw_span(&top, line->skipped ? ROLE_MUTED : source ? ROLE_GOOD : ROLE_ACCENT,
-              line->skipped ? GLYPH_OFF " " : source ? GLYPH_ON " " : GLYPH_OPEN " ");
+    draw_span(&top,
+              line->skipped ? ROLE_MUTED
+              : source      ? ROLE_GOOD
+                            : ROLE_ACCENT,
+              line->skipped ? GLYPH_OFF " "
+              : source      ? GLYPH_ON " "
+                            : GLYPH_OPEN " ");
     draw_spanf(&top, line->skipped ? ROLE_MUTED : ROLE_STRONG, "%s ", line->name);
     rect_cut_left(&area, INDENT * line->depth);
     draw_span(&area, ROLE_BORDER, line->last ? "  " : "│ ");
@@ -187,7 +197,8 @@ static void draw_diagram(Monitor *monitor, Rect *area) {
     int room = MAX(area->height - LEAST_LIST_HEIGHT - 3, 1);
     int height = count * 2 <= room ? 2 : 1;
     Rect box = rect_cut_top(area, MIN(count * height, room) + 3);
-    Rect inside = rect_inset(draw_box(box, flow_name(running_flow_flow(monitor->flow)), false), 1, 0);
+    Rect inside =
+        rect_inset(draw_box(box, flow_name(running_flow_flow(monitor->flow)), false), 1, 0);
     monitor->line_positions = (size_t)MAX(count - room, 0) + 1;
     monitor->first_line = MIN(monitor->first_line, monitor->line_positions - 1);
     draw_box_note(box, ROLE_MUTED, count > room ? "[ and ] scroll" : NULL);
@@ -198,7 +209,8 @@ static void draw_diagram(Monitor *monitor, Rect *area) {
         draw_text_right(rect_cut_right(&titles, NUMBER_WIDTH), ROLE_HEADING, names[i]);
     }
     for (size_t i = monitor->first_line; i < monitor->lines->len; i++) {
-        draw_line(monitor->flow, flow_line(monitor->lines, i), rect_cut_top(&inside, height), height);
+        draw_line(monitor->flow, flow_line(monitor->lines, i), rect_cut_top(&inside, height),
+                  height);
     }
 }
 
@@ -371,7 +383,8 @@ void flow_monitor_open(Session *session, const Json *document, const char *path,
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) loaded = document ? NULL : flow_document_load(path, &error);
     document = document ? document : loaded;
-    RunningFlow *flow = document ? running_flow_open(session, document, path, variables, &error) : NULL;
+    RunningFlow *flow =
+        document ? running_flow_open(session, document, path, variables, &error) : NULL;
     if (flow == NULL) {
         dialog_error("Cannot run this flow", error);
         return;

@@ -8,7 +8,7 @@
 
 /* A flow's latest run. It lasts until the program ends. */
 typedef struct {
-    char *path; /* or NULL */
+    char *path;     /* or NULL */
     Json *document; /* for the next start */
     Pairs *variables;
     Session *session;

@@ -37,7 +37,11 @@ static void open_flow(Asking *asking) {
     g_autoptr(Message) sample = messages ? sqs_to_flow_message(messages->pdata[0], true) : NULL;
     Session *session = screen_session(asking->screen);
     if (asking->request.to_stepper) {
-        stepper_open_with(&(StepperSetup){.session = session, .document = document, .sample = sample, .apply = messages ? apply_flow : NULL, .state = asking});
+        stepper_open_with(&(StepperSetup){.session = session,
+                                          .document = document,
+                                          .sample = sample,
+                                          .apply = messages ? apply_flow : NULL,
+                                          .state = asking});
     } else {
         flow_wizard_open_document(session, document, sample);
     }

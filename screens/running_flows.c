@@ -81,7 +81,8 @@ void running_flow_start(RunningFlow *flow, bool drain) {
     activity_free(flow->activity);
     g_clear_object(&flow->stop);
     g_clear_error(&flow->error);
-    flow->activity = activity_new(compiled, &(RunOptions){.session = flow->session, .drain = drain});
+    flow->activity =
+        activity_new(compiled, &(RunOptions){.session = flow->session, .drain = drain});
     flow->stop = g_cancellable_new();
     flow->started_us = g_get_monotonic_time();
     flow->throughput = (Series){0};

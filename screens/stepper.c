@@ -71,7 +71,8 @@ static void run_on(Stepper *stepper, const Message *sample, SteppingSetup setup)
 
 void stepper_start(Stepper *stepper, const Message *sample, const char *place,
                    const char *position) {
-    Stepping *replaced = stepper->holder ? g_steal_pointer(&stepper->holder) : g_steal_pointer(&stepper->stepping);
+    Stepping *replaced =
+        stepper->holder ? g_steal_pointer(&stepper->holder) : g_steal_pointer(&stepper->stepping);
     let_go(&stepper->stepping);
     run_on(stepper, sample,
            (SteppingSetup){.place = place, .position = position, .replaces = replaced});
@@ -133,8 +134,9 @@ static const char *why_no_start(void *state) {
 }
 
 static const char *why_no_more(void *state) {
-    return is_in(state, STEPPING_ENDED) ? "The run has ended: r runs it again, i takes another input"
-                                        : why_no_start(state);
+    return is_in(state, STEPPING_ENDED)
+               ? "The run has ended: r runs it again, i takes another input"
+               : why_no_start(state);
 }
 
 static const char *why_no_next(void *state) {
@@ -164,9 +166,9 @@ static const char *why_no_back(void *state) {
     const Stepper *stepper = state;
     g_autoptr(Frame) earlier =
         stepper->shown ? stepping_neighbour(stepper->stepping, stepper->shown, -1) : NULL;
-    return earlier                                     ? NULL
+    return earlier                                    ? NULL
            : stepper->shown && stepper->shown->parent ? "Earlier steps are no longer kept"
-                                                       : "Nothing came before this";
+                                                      : "Nothing came before this";
 }
 
 static void back(void *state) {
@@ -246,7 +248,6 @@ static bool has_group(void *state) {
 
 static void apply_to_group(void *state) {
     Stepper *stepper = state;
-    screen_close(stepper->screen);
     stepper->apply(stepper->apply_state, draft_document(stepper->draft));
 }
 
@@ -265,7 +266,9 @@ static const char *needs_frame(void *state) {
 static void move_focus(void *state) {
     Stepper *stepper = state;
     bool to_notes = stepper->focus == FOCUS_MESSAGE && frame_has_notes(stepper->shown);
-    stepper->focus = to_notes ? FOCUS_NOTES : stepper->focus == FOCUS_FLOW ? FOCUS_MESSAGE : FOCUS_FLOW;
+    stepper->focus = to_notes                       ? FOCUS_NOTES
+                     : stepper->focus == FOCUS_FLOW ? FOCUS_MESSAGE
+                                                    : FOCUS_FLOW;
 }
 
 static void zoom(void *state) {
@@ -273,13 +276,14 @@ static void zoom(void *state) {
 }
 
 static const Action actions[] = {
-    {"t", "type", "Type or paste a message.", stepper_type_input, why_no_start, .shown = lacks_input},
+    {"t", "type", "Type or paste a message.", stepper_type_input, why_no_start,
+     .shown = lacks_input},
     {"s", "saved", "Use a test case, or an exported message.", stepper_saved_input, why_no_start,
      .shown = lacks_input},
     {"l", "live", "Take an item from the flow's source.", stepper_live_input, why_no_start,
      .shown = lacks_input},
-    {"f", "file", "Use a local file, as if it had been collected.", stepper_file_input, why_no_start,
-     .shown = lacks_input},
+    {"f", "file", "Use a local file, as if it had been collected.", stepper_file_input,
+     why_no_start, .shown = lacks_input},
     {"n", "next", "Run the next step.", next, .disabled = why_no_next},
     {"p", "back", "Look back at the step before. Nothing is undone.", back, why_no_back,
      .shown = has_input},
@@ -320,8 +324,8 @@ static const Action actions[] = {
 
 static bool select_line(Stepper *stepper, const Input *event) {
     if (event->kind == INPUT_CLICK) {
-        size_t line = stepper->first + (size_t)((event->y - stepper->lines_area.y) /
-                                                MAX(stepper->line_height, 1));
+        size_t line = stepper->first +
+                      (size_t)((event->y - stepper->lines_area.y) / MAX(stepper->line_height, 1));
         stepper->selected = line < stepper->lines->len ? line : stepper->selected;
         stepper->focus = FOCUS_FLOW;
         return true;
@@ -391,13 +395,13 @@ void stepper_open_with(const StepperSetup *setup) {
         return;
     }
     Stepper *stepper = g_new(Stepper, 1);
-    *stepper = (Stepper){
-        .session = setup->session ? session_ref(setup->session) : NULL,
-        .draft = draft,
-        .variables = pairs_copy(setup->variables),
-        .breakpoints = pairs_new(),
-        .breaks_on_error = true,
-        .apply = setup->apply, .apply_state = setup->state};
+    *stepper = (Stepper){.session = setup->session ? session_ref(setup->session) : NULL,
+                         .draft = draft,
+                         .variables = pairs_copy(setup->variables),
+                         .breakpoints = pairs_new(),
+                         .breaks_on_error = true,
+                         .apply = setup->apply,
+                         .apply_state = setup->state};
     panes_init(&stepper->panes);
     stepper_read_flow(stepper);
     g_autoptr(Session) shown = flow_shown_session(draft_document(draft), setup->session);

@@ -64,14 +64,17 @@ static char *editable_text(Body *body) {
     }
     gsize size = 0;
     const char *data = g_bytes_get_data(body_bytes(body, NULL, NULL), &size);
-    return size == 0 ? g_strdup("") : g_utf8_validate_len(data, size, NULL) ? g_strndup(data, size) : NULL;
+    return size == 0                               ? g_strdup("")
+           : g_utf8_validate_len(data, size, NULL) ? g_strndup(data, size)
+                                                   : NULL;
 }
 
 void stepper_edit_body(void *state) {
     Body *body = message_body(onward_message(state));
     g_autofree char *text = editable_text(body);
     if (text == NULL) {
-        ui_toast(ROLE_WARNING, "A file, binary data or over 1 MiB cannot be edited; its records can");
+        ui_toast(ROLE_WARNING,
+                 "A file, binary data or over 1 MiB cannot be edited; its records can");
         return;
     }
     bool record = body_is_record(body);
@@ -104,8 +107,8 @@ static void follow_change(Stepper *stepper, const char *place) {
     }
     gssize line = flow_lines_find(stepper->lines, place);
     stepper->selected = line < 0 ? stepper->selected : (size_t)line;
-    stepper->unsaved = !flow_wizard_take_back(draft_document(stepper->draft)) &&
-                       draft_is_changed(stepper->draft);
+    stepper->unsaved =
+        !flow_wizard_take_back(draft_document(stepper->draft)) && draft_is_changed(stepper->draft);
     stepper_rerun(stepper, place);
 }
 
@@ -257,8 +260,9 @@ void stepper_save_case(void *state) {
         return;
     }
     dialog_prompt(&(Prompt){.title = "Save as a test case",
-                            .text = "The input is rehearsed once more, and kept with its outputs "
-                                    "for 'penstock flow test'. A case of the same name is replaced.",
+                            .text =
+                                "The input is rehearsed once more, and kept with its outputs "
+                                "for 'penstock flow test'. A case of the same name is replaced.",
                             .placeholder = "order without a currency",
                             .check = check_case_name,
                             .entered = case_named,

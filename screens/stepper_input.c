@@ -64,8 +64,8 @@ static void weighed(G_GNUC_UNUSED void *state, void *data, const GError *error) 
                                          "when you leave.");
     Start *kept = g_memdup2(start, sizeof *start);
     *start = (Start){0};
-    screen_keep(dialog_confirm("Receive a live message?", text->str, "Receive", proceed, kept), kept,
-                start_free);
+    screen_keep(dialog_confirm("Receive a live message?", text->str, "Receive", proceed, kept),
+                kept, start_free);
 }
 
 static const TaskType weigh_task = {.work = weigh, .done = weighed, .free = start_free};
@@ -256,7 +256,8 @@ static void turn_sends_on(void *state) {
         stepper->sends = true;
         return;
     }
-    /* A copy of a live message would be sent and its original kept, so the source is asked again. */
+    /* A copy of a live message would be sent and its original kept, so the source is asked again.
+     */
     bool live = stepper->sample == NULL || stepper->holder;
     begin(stepper, live ? NULL : stepper_origin(stepper), NULL, NULL, true);
 }

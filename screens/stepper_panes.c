@@ -4,7 +4,7 @@
 #include "penstock/flow/comparison.h"
 
 enum {
-    BOX_MARGIN = 4, /* a box's edges and the space inside them */
+    BOX_MARGIN = 4,  /* a box's edges and the space inside them */
     SIDE_MARGIN = 3, /* its edges and a scroll bar, since the marks make the space */
 };
 
@@ -150,9 +150,7 @@ bool frame_has_notes(const Frame *frame) {
 }
 
 static const char *title_of(const Frame *frame) {
-    return frame->kind == FRAME_SETTLED ? "The last message"
-           : frame->before              ? "Before"
-                                        : "Message";
+    return frame->kind == FRAME_SETTLED ? "The last message" : frame->before ? "Before" : "Message";
 }
 
 static void draw_sides(MessagePanes *panes, Rect area, bool focused) {

@@ -72,7 +72,10 @@ static void draw_turn(const Stepper *stepper, Rect line) {
     }
     bool gave = frame->kind == FRAME_PASSED && frame->before == NULL;
     draw_spanf(&line, ROLE_STRONG, "%s ", gave && stepper->sample ? "The input" : frame->step);
-    draw_span(&line, verdict.role, !gave ? verdict.words : stepper->sample ? "is ready" : "gave an item");
+    draw_span(&line, verdict.role,
+              !gave             ? verdict.words
+              : stepper->sample ? "is ready"
+                                : "gave an item");
     draw_span(&line, ROLE_MARKED, frame->edited ? "  edited" : "");
     draw_where(stepper, &line);
 }
@@ -112,7 +115,10 @@ static void draw_step(const Stepper *stepper, const FlowLine *line, Rect area) {
         g_autofree char *time = stepper_time_text(turn->elapsed_us);
         draw_text_right(rect_cut_right(&top, draw_width(time) + 1), ROLE_MUTED, time);
     }
-    draw_text(top, turn && turn == stepper->shown ? ROLE_STRONG : line->skipped ? ROLE_MUTED : ROLE_TEXT,
+    draw_text(top,
+              turn && turn == stepper->shown ? ROLE_STRONG
+              : line->skipped                ? ROLE_MUTED
+                                             : ROLE_TEXT,
               line->name);
     draw_span(&area, ROLE_BORDER, line->last ? "  " : "│ ");
     if (!text_is_empty(breakpoint)) {
@@ -195,7 +201,8 @@ void stepper_draw(void *state, Rect area) {
     }
     stepper->lines_area = (Rect){0};
     if (!stepper->zoomed || stepper->shown == NULL) {
-        draw_flow(stepper, rect_cut_left(&area, CLAMP(area.width / 4, NARROWEST_FLOW, WIDEST_FLOW)));
+        draw_flow(stepper,
+                  rect_cut_left(&area, CLAMP(area.width / 4, NARROWEST_FLOW, WIDEST_FLOW)));
     }
     if (stepper->shown) {
         panes_draw(&stepper->panes, area, stepper->shown, stepper->sends, stepper->focus);

@@ -78,7 +78,8 @@ static void draw_step(const Wizard *wizard, const OutlineRow *row, Rect area, bo
     }
     draw_mark(wizard, row, &line);
     if (area.height != CARD_HEIGHT) {
-        draw_text(rect_cut_left(&line, MAX(NAME_WIDTH, draw_width(step_object_name(step_types, step)) + 1)),
+        draw_text(rect_cut_left(
+                      &line, MAX(NAME_WIDTH, draw_width(step_object_name(step_types, step)) + 1)),
                   row->skipped ? ROLE_MUTED : ROLE_STRONG, step_object_name(step_types, step));
     }
     draw_summary(wizard, row, line);

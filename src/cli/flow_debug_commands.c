@@ -28,11 +28,12 @@ static const Field test_flags[] = {
 
 static bool step(Invocation *invocation, GError **error) {
     g_autofree char *path = cli_flow_path(invocation->operands[0]);
-    g_autoptr(Pairs) variables = cli_flow_variables(((DebugFlags *)invocation->settings)->set, error);
+    g_autoptr(Pairs) variables =
+        cli_flow_variables(((DebugFlags *)invocation->settings)->set, error);
     g_autoptr(Json) document = variables ? flow_document_load(path, error) : NULL;
     return document &&
-           cli_open_screens(invocation, (Launch){.target = path, .step = true, .variables = variables},
-                            error);
+           cli_open_screens(invocation,
+                            (Launch){.target = path, .step = true, .variables = variables}, error);
 }
 
 /* A body that is JSON is compared member by member, unless only its spelling differs. */

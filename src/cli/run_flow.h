@@ -7,9 +7,9 @@
 #include "penstock/service/queues.h"
 
 /* --set, for a struct of flags with a GStrv of that name. */
-#define SET_FLAG(Flags)                                                                                   \
+#define SET_FLAG(Flags)                                                                            \
     {                                                                                              \
-        .name = "set", .type = FIELD_LIST, .offset = offsetof(Flags, set),                     \
+        .name = "set", .type = FIELD_LIST, .offset = offsetof(Flags, set),                         \
         .help = "Give a variable its value, as NAME=VALUE. May be repeated."                       \
     }
 

@@ -53,7 +53,9 @@ static bool look_up(const Part *part, const Scope *scope, Found *found, GError *
         }
         break;
     case PART_UUID:
-        found->owned = scope && scope->frozen_time ? json_new_string("00000000-0000-0000-0000-000000000000") : take_string(g_uuid_string_random());
+        found->owned = scope && scope->frozen_time
+                           ? json_new_string("00000000-0000-0000-0000-000000000000")
+                           : take_string(g_uuid_string_random());
         break;
     case PART_NOW:
         found->owned = take_string(format_now(scope, part->text));

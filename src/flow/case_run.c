@@ -40,13 +40,15 @@ Json *case_message(const Message *message, GError **error) {
     }
     if (body_size(body) > CASE_LARGEST_INPUT ||
         g_bytes_get_size(body_bytes(body, NULL, NULL)) > CASE_LARGEST_INPUT) {
-        fail(error, ERROR_INVALID, "a case holds a message or file of up to 4 MiB; use a smaller one");
+        fail(error, ERROR_INVALID,
+             "a case holds a message or file of up to 4 MiB; use a smaller one");
         return NULL;
     }
     Json *saved = message_to_json(message, error);
     /* A case is shared with others, and a handle lets its holder delete the message. */
     Json *headers = json_get(saved, "headers");
-    for (const char *const *name = CHOICES("sqsReceiptHandle", "sqs_receipt_handle"); *name; name++) {
+    for (const char *const *name = CHOICES("sqsReceiptHandle", "sqs_receipt_handle"); *name;
+         name++) {
         if (json_get(headers, *name)) {
             json_set(headers, *name, json_new_string("saved"));
         }
@@ -133,7 +135,8 @@ static bool replay_fetch(StepCall *call, Message *message, void *data, GError **
         const char *failure = json_get_string(fetch, "error");
         return failure == NULL || fail(error, ERROR_INVALID, "%s", failure);
     }
-    return fail(error, ERROR_FAILED, "the case holds nothing for this step to fetch; save it again");
+    return fail(error, ERROR_FAILED,
+                "the case holds nothing for this step to fetch; save it again");
 }
 
 static Json *add_output(Watch *watch, const char *kind, const char *text) {
@@ -208,7 +211,8 @@ static Json *rehearse(const CaseFlow *flow, RunOptions options, const Json *fetc
         g_propagate_error(error, watch.error ? watch.error : g_steal_pointer(&cause));
         return NULL;
     }
-    return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL : g_steal_pointer(&found);
+    return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL
+                                                                    : g_steal_pointer(&found);
 }
 
 Json *case_record_fetches(const CaseFlow *flow, const Message *input, GCancellable *cancellable,

@@ -1,6 +1,5 @@
 #include "case_run.h"
 
-
 #include "penstock/base/text.h"
 #include "penstock/flow/saved.h"
 
@@ -9,7 +8,8 @@ enum {
 };
 
 char *flow_cases_path(const char *flow_path) {
-    size_t length = strlen(flow_path) - (g_str_has_suffix(flow_path, ".json") ? strlen(".json") : 0);
+    size_t length =
+        strlen(flow_path) - (g_str_has_suffix(flow_path, ".json") ? strlen(".json") : 0);
     return g_strdup_printf("%.*s.cases", (int)length, flow_path);
 }
 
@@ -74,7 +74,8 @@ Pairs *flow_cases_list(const char *flow_path, GError **error) {
     g_autoptr(Json) file = load(flow_path, error);
     Pairs *list = file ? pairs_new() : NULL;
     JSON_FOR_EACH (saved, json_get(file, "cases")) {
-        g_autofree char *count = text_plural((gint64)json_length(json_get(saved, "outputs")), "output");
+        g_autofree char *count =
+            text_plural((gint64)json_length(json_get(saved, "outputs")), "output");
         pairs_add_printf(list, json_get_string(saved, "name"), "A test case with %s", count);
     }
     return list;
@@ -103,7 +104,8 @@ static Json *make_case(const CaseFlow *flow, const char *name, const Message *in
     if (json_length(fetched) > 0) {
         json_add(saved, "fetched", g_steal_pointer(&fetched));
     }
-    /* The outputs come from the replay itself, so that nothing that only a server knows is in them. */
+    /* The outputs come from the replay itself, so that nothing that only a server knows is in them.
+     */
     Json *outputs = case_outputs(flow, saved, cancellable, error);
     return outputs && json_add(saved, "outputs", outputs) ? g_steal_pointer(&saved) : NULL;
 }

@@ -139,7 +139,8 @@ static guint16 *common_lengths(const GArray *before, const GArray *after) {
     for (size_t i = before->len; i-- > 0;) {
         for (size_t j = after->len; j-- > 0;) {
             guint16 *cell = &lengths[i * width + j];
-            *cell = same_line(before, i, after, j) ? cell[width + 1] + 1 : MAX(cell[width], cell[1]);
+            *cell =
+                same_line(before, i, after, j) ? cell[width + 1] + 1 : MAX(cell[width], cell[1]);
         }
     }
     return lengths;
@@ -170,11 +171,13 @@ static void align(GArray *rows, GArray *before, GArray *after, bool marks) {
             j = after->len;
         }
         for (; first_i < i || first_j < j; first_i++, first_j++) {
-            ComparedRow row = {copy_line(before, first_i, i), copy_line(after, first_j, j), .changed = marks};
+            ComparedRow row = {copy_line(before, first_i, i), copy_line(after, first_j, j),
+                               .changed = marks};
             g_array_append_val(rows, row);
         }
         if (i < before->len) {
-            ComparedRow row = {copy_line(before, i, i + 1), copy_line(after, j, j + 1), .changed = false};
+            ComparedRow row = {copy_line(before, i, i + 1), copy_line(after, j, j + 1),
+                               .changed = false};
             g_array_append_val(rows, row);
         }
     }

@@ -260,7 +260,9 @@ static bool process_with_retries(StepCall *call, GError **error) {
     Step *step = call->step;
     const RunOptions *options = &step->run->options;
     for (int failures = 1;; failures++) {
-        if (G_UNLIKELY(options->stand_in) ? options->stand_in(call, call->input, options->observer_data, error) : step->type->process(call, call->input, error)) {
+        if (G_UNLIKELY(options->stand_in)
+                ? options->stand_in(call, call->input, options->observer_data, error)
+                : step->type->process(call, call->input, error)) {
             return true;
         }
         if (call->has_emitted || call->stopped_below ||
@@ -330,7 +332,9 @@ static bool deliver(Step *step, Message *message) {
 
 void lane_run(Ticket *ticket, Step *from) {
     g_autoptr(Message) message = message_new_view(ticket->origin);
-    message->travel = (Travel){.ticket = ticket, .cancellable = ticket->run->abandon, .frozen_time = ticket->run->options.frozen_time};
+    message->travel = (Travel){.ticket = ticket,
+                               .cancellable = ticket->run->abandon,
+                               .frozen_time = ticket->run->options.frozen_time};
     if (!ticket->gathered && names_part(from->settings.out)) {
         message_set_part(message, from->settings.out, body_ref(message->body));
     }

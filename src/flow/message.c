@@ -207,6 +207,9 @@ static GBytes *scope_bytes(void *data, GError **error) {
 }
 
 Scope message_scope(Message *message) {
-    return (Scope){
-        .message = message, .header = scope_header, .record = scope_record, .bytes = scope_bytes, .frozen_time = message->travel.frozen_time};
+    return (Scope){.message = message,
+                   .header = scope_header,
+                   .record = scope_record,
+                   .bytes = scope_bytes,
+                   .frozen_time = message->travel.frozen_time};
 }

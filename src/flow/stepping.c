@@ -22,7 +22,7 @@ struct Stepping {
     GError *error;
 
     /* Held through a pause, since a step that gathers may emit on a thread of its own. */
-    GMutex observing; /* for these */
+    GMutex observing;  /* for these */
     GHashTable *turns; /* by Step */
     Step *unanswered;  /* it has been entered, and has shown no result */
     gint64 clock_us;   /* when the engine last got control */

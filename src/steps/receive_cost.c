@@ -25,7 +25,8 @@ static bool add_cost(GPtrArray *costs, const Step *step, Session *usual, GCancel
 }
 
 static bool receives(const Step *step, bool with_source) {
-    return step_type(step) == &sqs_receive_step || (step_type(step) == &sqs_poll_step && with_source);
+    return step_type(step) == &sqs_receive_step ||
+           (step_type(step) == &sqs_poll_step && with_source);
 }
 
 bool flow_receives(const Flow *flow, bool with_source) {
@@ -43,7 +44,8 @@ GPtrArray *flow_receive_costs(const Flow *flow, Session *session, bool with_sour
     g_autoptr(GPtrArray) costs = g_ptr_array_new_with_free_func((GDestroyNotify)receive_cost_free);
     const GPtrArray *steps = flow_steps(flow);
     for (guint i = 0; i < steps->len; i++) {
-        if (receives(steps->pdata[i], with_source) && !add_cost(costs, steps->pdata[i], session, cancellable, error)) {
+        if (receives(steps->pdata[i], with_source) &&
+            !add_cost(costs, steps->pdata[i], session, cancellable, error)) {
             return NULL;
         }
     }

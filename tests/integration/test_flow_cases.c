@@ -10,8 +10,9 @@
 #include "penstock/steps/sample.h"
 
 static const char *write_flow(const char *name, const char *steps) {
-    return scratch_file(format_text("%s.json", name),
-                        json_text("{'version':1,'source':{'type':'sqs.poll','queue':'in'},'steps':[%s]}", steps));
+    return scratch_file(
+        format_text("%s.json", name),
+        json_text("{'version':1,'source':{'type':'sqs.poll','queue':'in'},'steps':[%s]}", steps));
 }
 
 static gint64 save(const char *path, const char *name, const char *body, GError **error) {
@@ -19,24 +20,27 @@ static gint64 save(const char *path, const char *name, const char *body, GError 
     g_autoptr(Session) session = session_open(NULL, NULL);
     g_autoptr(Message) input = sample_from_text(body);
     message_set_header_text(input, "sqsReceiptHandle", "a-real-handle");
-    return flow_case_save(&(CaseFlow){document, {step_types, NULL, path}, session}, name, input, NULL,
-                          error);
+    return flow_case_save(&(CaseFlow){document, {step_types, NULL, path}, session}, name, input,
+                          NULL, error);
 }
 
 #define SEND "{'type':'sqs.send','queue':'out.fifo'}"
 
 TEST(a_changed_output_is_shown_and_can_be_accepted) {
-    const char *path = write_flow("prices", "{'type':'map','fields':{'price':'${$.price}','key':'${uuid()}','at':'${now(`%s.%f`)}'}}," SEND);
+    const char *path = write_flow("prices", "{'type':'map','fields':{'price':'${$.price}','key':'${"
+                                            "uuid()}','at':'${now(`%s.%f`)}'}}," SEND);
     assert_int_equal(save(path, "cheap", "{\"price\":1}", NULL), 2);
     assert_int_equal(save(path, "cheap", "{\"price\":19.90,\"net\":19.9}", NULL), 2);
     assert_lacks(file_content(scratch_path("prices.cases")), "a-real-handle");
     assert_string_equal(penstock_ok("flow", "test", path).out, "ok      cheap\n");
 
-    write_flow("prices", "{'type':'map','fields':{'price':'${$.net}','key':'${uuid()}','at':'${now(`%s.%f`)}'}}," SEND);
+    write_flow("prices", "{'type':'map','fields':{'price':'${$.net}','key':'${uuid()}','at':'${now("
+                         "`%s.%f`)}'}}," SEND);
     const char *shown = expect_status(1, penstock("flow", "test", path)).out;
     assert_contains(shown, "DIFFERS cheap");
     assert_contains(shown, "  -     \"price\": 19.90,\n  +     \"price\": 19.9,\n");
-    assert_contains(expect_status(1, penstock("flow", "test", path, "--json")).out, "\"passed\":false");
+    assert_contains(expect_status(1, penstock("flow", "test", path, "--json")).out,
+                    "\"passed\":false");
     penstock_ok("flow", "test", path, "--accept");
     penstock_ok("flow", "test", path);
 }
@@ -60,13 +64,16 @@ TEST(what_a_step_fetched_is_replayed_without_the_network) {
     MUST(s3_create_bucket(queue_server->client, "cases", NULL, &must));
     shelf_put(shelf, "a.csv", "id\n1\n2\n");
     given_queue("rows");
-    const char *path = write_flow("fetching", "{'type':'s3.event','fetch':true},{'type':'decode','format':'csv'},"
-                                  "{'type':'sqs.send','queue':'rows','body':'${s3ObjectKey} ${$.id}'}");
-    const char *event = json_text("{'Records':[{'eventSource':'aws:s3','eventName':'ObjectCreated:Put','s3':"
-                                  "{'bucket':{'name':'cases'},'object':{'key':'a.csv','size':7}}}]}");
+    const char *path = write_flow(
+        "fetching", "{'type':'s3.event','fetch':true},{'type':'decode','format':'csv'},"
+                    "{'type':'sqs.send','queue':'rows','body':'${s3ObjectKey} ${$.id}'}");
+    const char *event =
+        json_text("{'Records':[{'eventSource':'aws:s3','eventName':'ObjectCreated:Put','s3':"
+                  "{'bucket':{'name':'cases'},'object':{'key':'a.csv','size':7}}}]}");
     MUST(save(path, "upload", event, &must) == 3);
     assert_contains(file_content(scratch_path("fetching.cases")), "a.csv 2");
-    penstock_ok("flow", "test", path, "--endpoint-url", format_text("http://127.0.0.1:%d", free_port()));
+    penstock_ok("flow", "test", path, "--endpoint-url",
+                format_text("http://127.0.0.1:%d", free_port()));
     assert_int_equal(visible_in(given_queue("rows")), 0);
 }
 
@@ -78,7 +85,8 @@ TEST(a_newer_or_damaged_file_is_refused_and_kept) {
                                            {"{\"version\":1,", "old.cases"}};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         const char *cases = scratch_file("old.cases", files[i][0]);
-        assert_contains(expect_status(2, penstock("flow", "test", path, "--accept")).err, files[i][1]);
+        assert_contains(expect_status(2, penstock("flow", "test", path, "--accept")).err,
+                        files[i][1]);
         GError *error = NULL;
         assert_int_equal(save(path, "x", "x", &error), -1);
         assert_error(&error, ERROR_USAGE, files[i][1]);
@@ -88,7 +96,8 @@ TEST(a_newer_or_damaged_file_is_refused_and_kept) {
 
 TEST(an_input_past_the_limit_is_refused) {
     GError *error = NULL;
-    save(write_flow("large", SEND), "x", keep_text(g_strnfill(CASE_LARGEST_INPUT + 1, 'x')), &error);
+    save(write_flow("large", SEND), "x", keep_text(g_strnfill(CASE_LARGEST_INPUT + 1, 'x')),
+         &error);
     assert_error(&error, ERROR_INVALID, "up to 4 MiB");
 }
 

@@ -24,9 +24,9 @@ typedef struct {
     "for name in prod staging; do penstock connection add $name --import-csv keys.csv "            \
     "--endpoint-url $AWS_ENDPOINT_URL; done"
 
-#define ORDER_CASES \
-    "{\"version\":1,\"cases\":[{\"name\":\"large\",\"input\":{\"record\":{\"amount\":200}}," \
-    "\"outputs\":[{\"action\":\"publish to\",\"target\":\"order-events\"," \
+#define ORDER_CASES                                                                                \
+    "{\"version\":1,\"cases\":[{\"name\":\"large\",\"input\":{\"record\":{\"amount\":200}},"       \
+    "\"outputs\":[{\"action\":\"publish to\",\"target\":\"order-events\","                         \
     "\"body\":\"{\\\"amount\\\":200}\"},{\"outcome\":\"delivered\"}]}]}"
 
 static const Staging stagings[] = {

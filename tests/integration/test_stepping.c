@@ -16,7 +16,8 @@ static Stepping *start(const char *text, SteppingSetup setup) {
     MUST(document = json_parse(text, -1, &must));
     g_autoptr(Session) session = queue_server ? session_open(NULL, NULL) : NULL;
     setup.session = session;
-    Stepping *stepping = stepping_start(flow_new(document, &(FlowContext){.types = step_types}), &setup);
+    Stepping *stepping =
+        stepping_start(flow_new(document, &(FlowContext){.types = step_types}), &setup);
     assert_int_equal(stepping_wait(stepping), STEPPING_PAUSED);
     return stepping;
 }
@@ -29,7 +30,8 @@ static Stepping *start_on(const char *body, const char *steps) {
 
 /* "PLACE@POSITION kind", or "end". */
 static const char *where(Stepping *stepping) {
-    static const char *const kinds[] = {"waiting", "passed", "rejected", "absorbed", "failed", "settled"};
+    static const char *const kinds[] = {"waiting",  "passed", "rejected",
+                                        "absorbed", "failed", "settled"};
     if (stepping_wait(stepping) == STEPPING_ENDED) {
         return "end";
     }
@@ -60,13 +62,14 @@ static const char *branching_flow(const char *prefix) {
     fill_queue(queue_server, given_queue(prefix),
                ARGUMENTS("[{\"n\":1},{\"n\":19.90,\"id\":\"a\"}]", "[{\"n\":30}]",
                          "[{\"n\":40,\"id\":\"b\"},{\"n\":2}]"));
-    return json_text("{'version':1,'variables':{'q':'%s'},'source':{'type':'sqs.poll','queue':'${q}'},"
-                     "'steps':[{'type':'split','path':'$[*]'},{'type':'filter','where':'$.n > 10',"
-                     "'otherwise':[{'type':'sqs.send','queue':'${q}-small'}]},"
-                     "{'type':'map','fields':{'id':'${$.id}','total':'${$.n}'}},"
-                     "{'type':'sqs.send','queue':'${q}-large'}],"
-                     "'on_error':{'steps':[{'type':'sqs.send','queue':'${q}-bad'}]}}",
-                     prefix);
+    return json_text(
+        "{'version':1,'variables':{'q':'%s'},'source':{'type':'sqs.poll','queue':'${q}'},"
+        "'steps':[{'type':'split','path':'$[*]'},{'type':'filter','where':'$.n > 10',"
+        "'otherwise':[{'type':'sqs.send','queue':'${q}-small'}]},"
+        "{'type':'map','fields':{'id':'${$.id}','total':'${$.n}'}},"
+        "{'type':'sqs.send','queue':'${q}-large'}],"
+        "'on_error':{'steps':[{'type':'sqs.send','queue':'${q}-bad'}]}}",
+        prefix);
 }
 
 static const char *held_by(const char *prefix, const char *suffix) {
@@ -158,7 +161,8 @@ TEST(breakpoints_pause_before_a_step_and_an_edit_goes_on) {
     g_autoptr(Stepping) stepping = start_on("[{'n':2,'id':1},{'n':3},{'n':4},{'n':5}]", NESTED);
     break_at(stepping, "steps[2]", "$.n == 3", true);
     assert_string_equal(go(stepping, PACE_ITEM), "steps[2]@2 waiting");
-    assert_true(stepping_edit(stepping, body_new_record(json_parse("{\"id\":\"x\"}", -1, NULL)), NULL));
+    assert_true(
+        stepping_edit(stepping, body_new_record(json_parse("{\"id\":\"x\"}", -1, NULL)), NULL));
     assert_string_equal(go(stepping, PACE_STEP), "steps[2]@2 passed");
     assert_string_equal(body_after(stepping), "x");
     assert_string_equal(go(stepping, PACE_ITEM), "steps[2]@3 failed");
@@ -179,7 +183,8 @@ TEST(a_run_can_go_straight_to_a_record) {
 }
 
 TEST(a_step_that_gathers_has_a_turn_of_its_own) {
-    g_autoptr(Stepping) stepping = start_on("{'n':1}", "'steps':[{'type':'encode','format':'csv'}]");
+    g_autoptr(Stepping) stepping =
+        start_on("{'n':1}", "'steps':[{'type':'encode','format':'csv'}]");
     assert_string_equal(go(stepping, PACE_STEP), "steps[0]@ passed");
     assert_contains(body_after(stepping), "n");
     assert_string_equal(go(stepping, PACE_STEP), "end");

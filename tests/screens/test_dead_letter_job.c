@@ -56,7 +56,8 @@ static void step_a_fix(Terminal *terminal, const char *orders) {
     terminal_wait_for(terminal, "filter passed it on");
     terminal_keys(terminal, "a");
     wizard_pick(terminal, "Add a step", "template");
-    wizard_fill(terminal, "New body", "{\"id\":${$.id},\"error\":\"${$.error}\",\"currency\":\"EUR\"}");
+    wizard_fill(terminal, "New body",
+                "{\"id\":${$.id},\"error\":\"${$.error}\",\"currency\":\"EUR\"}");
     terminal_keys(terminal, "Ctrl-S");
     terminal_wait_for(terminal, "template passed it on");
     terminal_wait_for(terminal, "+ \"currency\": \"EUR\"");
@@ -68,7 +69,8 @@ static void step_a_fix(Terminal *terminal, const char *orders) {
     terminal_keys(terminal, "Ctrl-S");
 }
 
-static void clear_dead_letters(int count, const char *rate, void (*fix_group)(Terminal *, const char *)) {
+static void clear_dead_letters(int count, const char *rate,
+                               void (*fix_group)(Terminal *, const char *)) {
     const char *orders = given_queue_with_dead_letters("orders", "orders-dlq", 1);
     const char *dead = given_queue("orders-dlq");
     given_failed_orders(orders, count);

@@ -13,13 +13,14 @@ static const char *save_flow(const char *name) {
     given_queue(name);
     given_queue(format_text("%s-out", name));
     const char *path = saved_flow_file(name);
-    MUST(files_save(path,
-                    json_text("{'version':1,'name':'%s','source':{'type':'sqs.poll','queue':'%s'},"
-                              "'steps':[{'type':'filter','where':'$.amount > 10','otherwise':[{'type':'log'}]},"
-                              "{'type':'map','fields':{'id':'${$.id}','total':'${$.amount}'}},"
-                              "{'type':'sqs.send','queue':'%s-out'}],'on_error':{'steps':[{'type':'log'}]}}",
-                              name, name, name),
-                    &must));
+    MUST(files_save(
+        path,
+        json_text("{'version':1,'name':'%s','source':{'type':'sqs.poll','queue':'%s'},"
+                  "'steps':[{'type':'filter','where':'$.amount > 10','otherwise':[{'type':'log'}]},"
+                  "{'type':'map','fields':{'id':'${$.id}','total':'${$.amount}'}},"
+                  "{'type':'sqs.send','queue':'%s-out'}],'on_error':{'steps':[{'type':'log'}]}}",
+                  name, name, name),
+        &must));
     return path;
 }
 
@@ -126,7 +127,8 @@ TEST(sends_need_a_typed_word_and_then_show_plainly) {
     terminal_wait_for(terminal, "sqs.poll gave an item");
     press(terminal, "c", "For real: delete from real");
     terminal_quit(terminal);
-    assert_string_equal(take_bodies(queue_server, given_queue("real-out")), "{\"id\":1,\"total\":50}");
+    assert_string_equal(take_bodies(queue_server, given_queue("real-out")),
+                        "{\"id\":1,\"total\":50}");
     assert_int_equal(queue_depth(queue_server, url), 0);
 }
 
@@ -156,8 +158,7 @@ TEST(flows_run_side_by_side_and_a_failure_opens_in_the_stepper) {
     terminal_snapshot(terminal, "monitor_list", HEADER " +[0-9.]+/s[^│]*");
     press(terminal, "Esc", "Recent failures");
     press(terminal, "s", "3 received = 1 delivered + 1 filtered + 1 failed + 0 released");
-    terminal_snapshot(terminal, "monitor",
-                      HEADER "after .*|\\d\\d:\\d\\d:\\d\\d|…[0-9a-f-]+|(?<=││).{22}(?=│$)");
+    terminal_snapshot(terminal, "monitor", HEADER " +It ran for .*|(?<=││).{22}(?=│$)");
     press(terminal, "Enter", "map failed");
     terminal_wait_for(terminal, "\"amount\": 70");
     terminal_quit(terminal);

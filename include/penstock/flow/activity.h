@@ -23,8 +23,8 @@ typedef struct {
     gint64 time; /* Unix seconds */
     char *place; /* as step_path() */
     char *step;
-    char *item;      /* names it, with its line if it is a row */
-    char *position;  /* as message_position() */
+    char *item;     /* names it, with its line if it is a row */
+    char *position; /* as message_position() */
     char *error;
     Message *origin; /* as the source gave it; NULL when it was too large to keep */
 } Failure;

@@ -19,7 +19,7 @@ typedef struct {
      * or as near as the record gets. */
     const char *place;
     const char *position;
-    Stepping *replaces;        /* taken, and freed before this one receives; or NULL */
+    Stepping *replaces;          /* taken, and freed before this one receives; or NULL */
     void (*changed)(void *data); /* optional; on any thread, when it has paused or ended */
     void *data;
 } SteppingSetup;
