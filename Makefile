@@ -13,10 +13,12 @@ MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell n
 
 OUT_release := build
 OUT_sanitize := build/sanitize
+OUT_fuzz := build/fuzz
 OUT := $(OUT_$(VARIANT))
 
 FLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 FLAGS_sanitize := -Og -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS_fuzz := $(FLAGS_sanitize) -gline-tables-only -fsanitize=fuzzer-no-link
 
 LIBRARIES := gio-2.0 gio-unix-2.0 libcurl openssl ncursesw libxml-2.0 libsecret-1 \
 	libarchive libisal rdkafka sqlite3 libmicrohttpd
@@ -52,6 +54,7 @@ demo:
 test:
 	@.ci/packages install build test
 	@tests/support/fetch-servers
+	@$(if $(findstring /limits/,$(TEST_PROGRAMS)),$(MAKE) VARIANT=release build/penstock build/bench/measure)
 	@$(MAKE) VARIANT=sanitize run-tests
 
 run-tests: $(OUT)/penstock $(OUT)/generate-manual $(TEST_PROGRAMS)
