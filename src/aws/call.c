@@ -2,6 +2,7 @@
 #include "client_state.h"
 #include "refusal.h"
 
+#include "penstock/aws/s3.h"
 #include "penstock/aws/sigv4.h"
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
@@ -150,18 +151,41 @@ static AwsReply *attempt(Attempts *attempts, Refusal *refusal, GCancellable *can
     }
     if (accepted && attempts->call->xml) {
         reply->xml = xml_parse(reply->body, NULL);
-        if (reply->xml == NULL) {
+        const char *root = xml_name(reply->xml);
+        const char *wanted = attempts->call->root;
+        accepted = !text_equal(root, "Error");
+        if (root == NULL || (accepted && wanted && !g_str_equal(root, wanted))) {
             fail(&refusal->error, ERROR_RETRY,
                  "the reply is cut short, or is not from this service");
             return NULL;
         }
-        accepted = !g_str_equal(xml_name(reply->xml), "Error");
     }
     if (!accepted) {
         refusal_read(refusal, reply->http, reply->body);
         return NULL;
     }
     return g_steal_pointer(&reply);
+}
+
+/* Some refusals mean another region without naming it. HeadBucket's does, even when it is denied.
+ */
+static bool ask_for_region(Attempts *attempts, const Refusal *refusal, GCancellable *cancellable) {
+    static const char *const codes[] = {"HTTP301",
+                                        "HTTP307",
+                                        "HTTP400",
+                                        "PermanentRedirect",
+                                        "TemporaryRedirect",
+                                        "IllegalLocationConstraintException",
+                                        NULL};
+    const AwsCall *call = attempts->call;
+    if (refusal->region || call->bucket == NULL || call->region || attempts->moved_region ||
+        g_str_equal(call->operation, "HeadBucket") ||
+        !g_strv_contains(codes, error_remote_code(refusal->error))) {
+        return false;
+    }
+    attempts->moved_region = true;
+    s3_head_bucket(attempts->client, call->bucket, cancellable, NULL);
+    return !text_equal(aws_client_bucket_region(attempts->client, call->bucket), attempts->region);
 }
 
 /* Learns from a refusal; true when the next attempt will differ and should go at once. */
@@ -218,7 +242,8 @@ static AwsReply *retry_until_settled(Attempts *attempts, GCancellable *cancellab
         if (reply) {
             return reply;
         }
-        if (correct(attempts, &refusal) || await_login(attempts, refusal.error, cancellable)) {
+        if (ask_for_region(attempts, &refusal, cancellable) || correct(attempts, &refusal) ||
+            await_login(attempts, refusal.error, cancellable)) {
             continue;
         }
         attempts->client->throttled += error_is(refusal.error, ERROR_THROTTLED);
@@ -316,6 +341,8 @@ XmlTree *aws_form_call(AwsClient *client, const AwsCall *call, const Pairs *form
     post.headers = headers;
     post.body = body;
     post.xml = true;
+    g_autofree char *root = g_strconcat(call->operation, "Response", NULL);
+    post.root = root;
     g_autoptr(AwsReply) reply = aws_call(client, &post, cancellable, error);
     return reply ? g_steal_pointer(&reply->xml) : NULL;
 }

@@ -56,6 +56,12 @@ typedef struct {
 
 static StatusMeaning meaning_of_status(int status) {
     switch (status) {
+    case 301:
+    case 302:
+    case 307:
+    case 308:
+        return (StatusMeaning){ERROR_FAILED,
+                               "the server redirects elsewhere; check the endpoint and region"};
     case 400:
     case 413:
     case 416:

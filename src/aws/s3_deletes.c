@@ -45,7 +45,8 @@ static AwsReply *post_batch(AwsClient *client, const S3Object *objects, const GA
                     .headers = headers,
                     .body = body,
                     .pace = AWS_PACE_TRANSFER,
-                    .xml = true};
+                    .xml = true,
+                    .root = "DeleteResult"};
     return aws_call(client, &call, cancellable, error);
 }
 

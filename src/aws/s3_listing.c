@@ -52,6 +52,7 @@ static void read_field(Reading *reading, const char *name, char *text) {
         entry->etag = g_string_chunk_insert_len(strings, text, (gssize)strcspn(text, "\""));
     } else if (g_str_equal(name, "Size")) {
         entry->size = g_ascii_strtoll(text, NULL, 10);
+        reading->damaged |= entry->size < 0;
     } else if (g_str_equal(name, "StorageClass")) {
         entry->storage_class = g_string_chunk_insert_const(strings, text);
     } else if (g_str_equal(name, "VersionId")) {
@@ -113,6 +114,19 @@ static void decode_keys(Reading *reading) {
     reading->damaged |= !decode_key((char *)pairs_get(reading->facts, "NextKeyMarker"));
 }
 
+static bool repeats(const Pairs *query, const char *sent, const Pairs *facts, const char *next) {
+    return text_equal(pairs_get(query, sent), pairs_get(facts, next));
+}
+
+/* As when a gateway drops the parameter that names the page. */
+static bool stands_still(const Pairs *query, const Pairs *facts) {
+    return text_equal(pairs_get(facts, "IsTruncated"), "true") &&
+           (pairs_get(query, "continuation-token") || pairs_get(query, "key-marker")) &&
+           repeats(query, "continuation-token", facts, "NextContinuationToken") &&
+           repeats(query, "key-marker", facts, "NextKeyMarker") &&
+           repeats(query, "version-id-marker", facts, "NextVersionIdMarker");
+}
+
 /* Fills the reading's page or versions. Returns the root's other children, among which `marker`
  * is there only if the listing goes on. */
 static Pairs *list(AwsClient *client, AwsCall call, Reading *reading, const char *marker,
@@ -144,6 +158,11 @@ static Pairs *list(AwsClient *client, AwsCall call, Reading *reading, const char
         reading->damaged |= text_is_empty(pairs_get(facts, marker));
     } else {
         pairs_set(facts, marker, NULL);
+    }
+    if (stands_still(call.query, facts)) {
+        fail(error, ERROR_UNSUPPORTED, "s3:%s on s3://%s/: the server repeats one page without end",
+             call.operation, call.bucket);
+        return NULL;
     }
     if (reading->damaged) {
         fail(error, ERROR_RETRY, "s3:%s on s3://%s/: the reply is not a whole listing",

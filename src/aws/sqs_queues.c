@@ -16,16 +16,34 @@ bool sqs_is_fifo(const char *queue) {
     return g_str_has_suffix(queue, ".fifo");
 }
 
+static bool is_aws_domain(const char *domain, const char *region) {
+    const AwsPartition *partition = aws_partition(region);
+    domain += g_str_has_prefix(domain, "vpce.") ? strlen("vpce.") : 0;
+    return g_str_equal(domain, partition->suffix) ||
+           g_str_equal(domain, partition->dual_stack_suffix);
+}
+
+/* SQS reads only the account and name from a queue's URL, so a region missed here would send the
+ * call to a queue of the same name in the client's region. */
 static char *region_in_url(const char *url) {
-    static const char prefix[] = "https://sqs.";
-    if (url == NULL || !g_str_has_prefix(url, prefix)) {
+    if (url == NULL || !is_url(url)) {
         return NULL;
     }
-    const char *start = url + strlen(prefix);
-    g_autofree char *region = g_strndup(start, strcspn(start, "./"));
-    const char *rest = start + strlen(region);
-    bool from_aws = *rest == '.' && g_str_has_prefix(rest + 1, aws_partition(region)->suffix);
-    return from_aws ? g_steal_pointer(&region) : NULL;
+    const char *start = strstr(url, "//") + 2;
+    g_autofree char *host = g_ascii_strdown(start, (gssize)strcspn(start, ":/"));
+    if (g_str_equal(host, "queue.amazonaws.com")) {
+        return g_strdup("us-east-1");
+    }
+    const char *dot = g_str_has_prefix(host, "vpce-") ? strchr(host, '.') : NULL;
+    /* sqs.REGION.DOMAIN, sqs-fips.REGION.DOMAIN, or the older REGION.queue.DOMAIN */
+    g_auto(GStrv) labels = g_strsplit(dot ? dot + 1 : host, ".", 3);
+    if (g_strv_length(labels) < 3) {
+        return NULL;
+    }
+    bool older = g_str_equal(labels[1], "queue");
+    const char *region = labels[older ? 0 : 1];
+    bool names_sqs = older || g_str_equal(labels[0], "sqs") || g_str_equal(labels[0], "sqs-fips");
+    return names_sqs && is_aws_domain(labels[2], region) ? g_strdup(region) : NULL;
 }
 
 Json *sqs_call(AwsClient *client, const AwsCall *call, const char *queue_url, Json *request,

@@ -5,6 +5,8 @@
 enum {
     /* Fewer and larger reads, yet below the size at which malloc() maps fresh pages. */
     BULK_BUFFER = 120 * 1024,
+    /* Before 8.3, libcurl takes headers without end. */
+    LARGEST_HEADERS = 256 * 1024,
     READ_AHEAD = 2 * BULK_BUFFER,
     LARGEST_SEND = 256 * 1024,
     USUAL_HEADERS = 20,
@@ -24,6 +26,7 @@ struct HttpResponse {
 
     int status;
     Pairs *headers;
+    size_t headers_size;
     bool headers_complete;
     GString *pending; /* body that has arrived, of which `taken` bytes have been read */
     size_t taken;
@@ -42,6 +45,10 @@ struct HttpResponse {
 static size_t on_header(char *line, size_t size, size_t count, void *data) {
     HttpResponse *response = data;
     size_t length = size * count;
+    response->headers_size += length;
+    if (response->headers_size > LARGEST_HEADERS) {
+        return 0;
+    }
     const char *colon = memchr(line, ':', length);
     if (length > 5 && memcmp(line, "HTTP/", 5) == 0) {
         long status = 0;
@@ -108,8 +115,12 @@ static bool report_failure(HttpResponse *response, GError **error) {
         g_propagate_error(error, g_steal_pointer(&response->writer_error));
         return false;
     }
-    ErrorCode code = code_for(response);
     const char *origin = response->channel->origin;
+    if (response->headers_size > LARGEST_HEADERS) {
+        return fail(error, ERROR_INVALID,
+                    "the headers from %s are larger than the limit of 256 KiB", origin);
+    }
+    ErrorCode code = code_for(response);
     const char *cause = *response->detail ? response->detail : curl_easy_strerror(response->result);
     const char *proxy = response->channel->proxy;
     /* libcurl quotes a proxy setting that it cannot parse, login and all. */

@@ -38,19 +38,19 @@ static void play_sts(const MockRequest *request, MockReply *reply) {
     const char *role = g_hash_table_lookup(form, "RoleArn");
     if (role == NULL) {
         g_string_printf(reply->body,
-                        "<R><GetCallerIdentityResult><Arn>%s</Arn>"
-                        "</GetCallerIdentityResult></R>",
+                        "<GetCallerIdentityResponse><GetCallerIdentityResult><Arn>%s</Arn>"
+                        "</GetCallerIdentityResult></GetCallerIdentityResponse>",
                         signer);
     } else if (g_str_has_suffix(role, "Forbidden")) {
         mock_reply_error(request, reply, 403, "AccessDenied");
     } else {
         g_string_printf(reply->body,
-                        "<R><%sResult><Credentials><AccessKeyId>%s:%s#%d</AccessKeyId>"
+                        "<%sResponse><%sResult><Credentials><AccessKeyId>%s:%s#%d</AccessKeyId>"
                         "<SecretAccessKey>" SECRET "</SecretAccessKey><SessionToken>" SECRET
                         "-token</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>"
-                        "</Credentials></%sResult></R>",
-                        request->operation, signer, strrchr(role, '/') + 1, request->number,
-                        request->operation);
+                        "</Credentials></%sResult></%sResponse>",
+                        request->operation, request->operation, signer, strrchr(role, '/') + 1,
+                        request->number, request->operation, request->operation);
     }
 }
 

@@ -69,6 +69,8 @@ typedef struct {
     /* The body is XML, to be parsed. One that is cut short, or whose root is Error, fails the
      * attempt whatever the status. */
     bool xml;
+    const char
+        *root; /* the name that its root must have, where an empty reply would mean success */
 } AwsCall;
 
 typedef struct {
