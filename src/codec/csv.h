@@ -14,6 +14,7 @@ typedef struct {
 
     Row row;
     const char *next; /* where the following row starts */
+    bool too_wide;    /* the row is a bad one of one cell, for having too many */
     gint64 lines;     /* that the row spans */
 } CsvSplitter;
 

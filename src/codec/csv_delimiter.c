@@ -86,7 +86,7 @@ static Fit measure(const Input *input, const Candidate *candidate) {
     for (const char *at = input->at; at < input->end && fit.rows < ROWS_JUDGED &&
                                      csv_split(splitter, at, input->end, input->ended || !fit.rows);
          at = splitter->next) {
-        guint width = (guint)splitter->row.count;
+        guint width = splitter->too_wide ? COLUMN_LIMIT + 1 : (guint)splitter->row.count;
         if (row_extent(&splitter->row) == 0) {
             continue;
         }

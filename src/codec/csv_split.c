@@ -151,11 +151,13 @@ bool csv_split(CsvSplitter *splitter, const char *text, const char *end, bool en
     Row *row = &splitter->row;
     *row = (Row){.cells = row->cells, .raw = text};
     splitter->lines = 1;
+    splitter->too_wide = false;
     Scan scan = {.at = text, .end = end, .ended = ended};
     guint seen = 0;
     for (;; scan.at += splitter->delimiter_size) {
         if (row->count == splitter->capacity) {
             if (row->count == COLUMN_LIMIT) {
+                splitter->too_wide = true;
                 return end_bad_row(splitter, &scan, "it has more than the limit of 16,384 cells");
             }
             splitter->capacity = MAX(2 * splitter->capacity, 16);

@@ -6,6 +6,9 @@
 enum {
     CHUNK_SIZE = 64 * 1024,
     ATTRIBUTE_SLOTS = 5, /* name, prefix, URI, value, end of value */
+    /* libxml2's time grows with the square of either. */
+    MOST_ATTRIBUTES = 10000,
+    MOST_NAMES = 200000,
 };
 
 typedef struct {
@@ -96,6 +99,10 @@ static void on_error(void *data, xmlError *problem) {
         fail(&stream->error, ERROR_INVALID,
              "line %d: the XML is not in the charset that it claims; set `encoding`",
              problem->line);
+    } else if (strstr(message, "Huge input")) {
+        fail(&stream->error, ERROR_INVALID,
+             "line %d: a tag, comment or CDATA section is longer than the limit of 10 MB",
+             problem->line);
     } else if (problem->code == XML_ERR_DOCUMENT_END && stream->depth > 0) {
         fail(&stream->error, ERROR_INVALID, "line %d: the XML is cut off", problem->line);
     } else {
@@ -106,6 +113,29 @@ static void on_error(void *data, xmlError *problem) {
 
 /* Conversion faults come here, and would otherwise be printed. */
 static void ignore_message(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const char *format, ...) {
+}
+
+/* libxml2 reads a tag only once it is whole, so its attributes are judged by their = signs. */
+static int count_waiting_attributes(const xmlParserCtxt *parser) {
+    int count = 0;
+    const xmlChar *end = parser->input->end;
+    for (const xmlChar *at = parser->input->cur;
+         parser->instate == XML_PARSER_START_TAG && (at = memchr(at, '=', (size_t)(end - at)));
+         at++) {
+        count++;
+    }
+    return count;
+}
+
+static void check_bulk(Stream *stream) {
+    int line = xmlSAX2GetLineNumber(stream->parser);
+    if (count_waiting_attributes(stream->parser) > MOST_ATTRIBUTES) {
+        fail(&stream->error, ERROR_INVALID,
+             "line %d: an element has more than the limit of 10,000 attributes", line);
+    } else if (xmlDictSize(stream->parser->dict) > MOST_NAMES) {
+        fail(&stream->error, ERROR_INVALID,
+             "line %d: the XML has more than the limit of 200,000 different names", line);
+    }
 }
 
 static void feed(Stream *stream, Reader *source, GCancellable *cancellable) {
@@ -125,6 +155,9 @@ static void feed(Stream *stream, Reader *source, GCancellable *cancellable) {
             fail(&stream->error, ERROR_INVALID,
                  "line %d: the XML is not in the charset that it claims; set `encoding`",
                  xmlSAX2GetLineNumber(stream->parser));
+        }
+        if (stream->error == NULL) {
+            check_bulk(stream);
         }
     }
 }

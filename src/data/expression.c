@@ -224,7 +224,7 @@ static bool compare(const Expression *test, Evaluation *evaluation, const Json *
         return holds(test, left.one, right.one, &evaluation->error);
     }
     for (guint i = 0; i < values_count(&left); i++) {
-        for (guint j = 0; j < values_count(&right) && evaluation->error == NULL; j++) {
+        for (guint j = 0; j < values_count(&right) && evaluation_spend(evaluation, 1); j++) {
             if (holds(test, values_at(&left, i), values_at(&right, j), &evaluation->error)) {
                 return true;
             }

@@ -6,6 +6,21 @@ enum {
     SMALL_OBJECT = 32
 };
 
+GHashTable *json_index_members(const Json *object) {
+    if (json_type(object) != JSON_OBJECT || json_length(object) <= SMALL_OBJECT) {
+        return NULL;
+    }
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    JSON_FOR_EACH (member, object) {
+        g_hash_table_insert(index, (char *)json_name(member), member);
+    }
+    return index;
+}
+
+const Json *json_find_member(const Json *object, GHashTable *index, const char *name) {
+    return index ? g_hash_table_lookup(index, name) : json_get(object, name);
+}
+
 static bool arrays_equal(const Json *left, const Json *right) {
     const Json *ours = json_first(left);
     const Json *theirs = json_first(right);
@@ -17,20 +32,12 @@ static bool arrays_equal(const Json *left, const Json *right) {
 }
 
 static bool objects_equal(const Json *left, const Json *right) {
-    size_t length = json_length(left);
-    if (length != json_length(right)) {
+    if (json_length(left) != json_length(right)) {
         return false;
     }
-    g_autoptr(GHashTable) index = NULL;
-    if (length > SMALL_OBJECT) {
-        index = g_hash_table_new(g_str_hash, g_str_equal);
-        JSON_FOR_EACH (member, right) {
-            g_hash_table_insert(index, (char *)json_name(member), member);
-        }
-    }
+    g_autoptr(GHashTable) index = json_index_members(right);
     JSON_FOR_EACH (member, left) {
-        const char *name = json_name(member);
-        if (!json_equal(member, index ? g_hash_table_lookup(index, name) : json_get(right, name))) {
+        if (!json_equal(member, json_find_member(right, index, json_name(member)))) {
             return false;
         }
     }

@@ -9,6 +9,8 @@ enum {
     MOST_BLOCK_NODES = 4096,
 };
 
+#define TOO_DEEP "nesting deeper than the limit of 256 levels"
+
 typedef struct {
     JsonStore *store;
     Json *spare;
@@ -189,7 +191,7 @@ static inline char *read_value(Parse *parse, char *at, Json *node, int depth) {
 
 static char *read_container(Parse *parse, char *at, Json *container, int depth) {
     if (depth > JSON_MAX_DEPTH) {
-        return refuse(parse, at, "nesting deeper than the limit of 256 levels");
+        return refuse(parse, at, TOO_DEEP);
     }
     bool object = *at == '{';
     char closer = object ? '}' : ']';
@@ -250,6 +252,10 @@ Json *json_parse(const char *text, gssize length, GError **error) {
     }
     json_store_free(parse.store);
     return NULL;
+}
+
+bool json_was_too_deep(const GError *error) {
+    return error && strstr(error->message, TOO_DEEP);
 }
 
 Json *json_parse_bytes(GBytes *bytes, GError **error) {

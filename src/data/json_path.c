@@ -1,6 +1,37 @@
 /* Applying a path to a value. */
 #include "syntax.h"
 
+enum {
+    FREE_WORK = 5 * 1000 * 1000,
+    WORK_PER_VALUE = 50,
+};
+
+static gint64 count_values(const Json *value) {
+    gint64 count = 1;
+    JSON_FOR_EACH (child, value) {
+        count += count_values(child);
+    }
+    return count;
+}
+
+/* Each .. or nested filter multiplies the work, so one large message could otherwise hold a lane
+ * for hours, or match more than memory holds. */
+bool evaluation_spend(Evaluation *evaluation, gint64 values) {
+    evaluation->work += values;
+    if (evaluation->work > FREE_WORK && evaluation->error == NULL) {
+        if (evaluation->allowance == 0) {
+            evaluation->allowance = WORK_PER_VALUE * count_values(evaluation->root);
+        }
+        if (evaluation->work > FREE_WORK + evaluation->allowance) {
+            fail(&evaluation->error, ERROR_INVALID,
+                 "the path passes the limit of 5 million steps and %d for each value in the body; "
+                 "use fewer .. and nested filters",
+                 WORK_PER_VALUE);
+        }
+    }
+    return evaluation->error == NULL;
+}
+
 bool evaluation_succeeded(Evaluation *evaluation, GError **error) {
     if (evaluation->error == NULL) {
         return true;
@@ -21,12 +52,13 @@ static const Json *start_of(const JsonPath *path, Evaluation *evaluation, const 
     return evaluation->root;
 }
 
-static const Json *select_one(const Selector *selector, const Json *value) {
+static const Json *select_one(const Selector *selector, Evaluation *evaluation, const Json *value) {
     if (selector->kind == SELECT_NAME) {
         return json_get(value, selector->name);
     }
     gint64 index = selector->start + (selector->start < 0 ? (gint64)json_length(value) : 0);
-    return index < 0 ? NULL : json_at(value, (size_t)index);
+    const Json *element = index < 0 ? NULL : json_at(value, (size_t)index);
+    return element && evaluation_spend(evaluation, index) ? element : NULL;
 }
 
 static gint64 slice_bound(gint64 index, gint64 length, bool backwards) {
@@ -56,15 +88,18 @@ static void select_slice(const Selector *slice, const Json *array, GPtrArray *fo
 static void apply_selector(const Selector *selector, Evaluation *evaluation, const Json *value,
                            GPtrArray *found) {
     if (selector->kind == SELECT_SLICE) {
+        evaluation_spend(evaluation, (gint64)json_length(value));
         select_slice(selector, value, found);
     } else if (selector->kind == SELECT_NAME || selector->kind == SELECT_INDEX) {
-        const Json *child = select_one(selector, value);
+        const Json *child = select_one(selector, evaluation, value);
         if (child) {
             g_ptr_array_add(found, (Json *)child);
         }
     } else {
         JSON_FOR_EACH (child, value) {
-            if (selector->filter == NULL || expression_test(selector->filter, evaluation, child)) {
+            if (evaluation_spend(evaluation, 1) &&
+                (selector->filter == NULL ||
+                 expression_test(selector->filter, evaluation, child))) {
                 g_ptr_array_add(found, child);
             }
         }
@@ -74,6 +109,9 @@ static void apply_selector(const Selector *selector, Evaluation *evaluation, con
 static void apply_segment(const Segment *segment, Evaluation *evaluation, const Json *value,
                           GPtrArray *found) {
     for (guint i = 0; i < segment->selectors->len; i++) {
+        if (!evaluation_spend(evaluation, 1)) {
+            return;
+        }
         apply_selector(&g_array_index(segment->selectors, Selector, i), evaluation, value, found);
     }
     JSON_FOR_EACH (child, segment->descends ? value : NULL) {
@@ -102,7 +140,7 @@ const Json *path_follow(const JsonPath *path, Evaluation *evaluation, const Json
     const Json *value = start_of(path, evaluation, current);
     for (guint i = 0; i < path->segments->len && value; i++) {
         const Segment *segment = &g_array_index(path->segments, Segment, i);
-        value = select_one(&g_array_index(segment->selectors, Selector, 0), value);
+        value = select_one(&g_array_index(segment->selectors, Selector, 0), evaluation, value);
     }
     return value;
 }
@@ -132,6 +170,7 @@ GPtrArray *json_path_select(const JsonPath *path, const Json *root) {
 
 const Json *json_path_first(const JsonPath *path, const Json *root) {
     if (path->singular) {
+        /* One pass down the value, which its allowance always covers. */
         return path_follow(path, &(Evaluation){.root = root, .has_root = true}, NULL);
     }
     g_autoptr(GPtrArray) matches = json_path_select(path, root);

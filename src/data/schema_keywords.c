@@ -213,8 +213,9 @@ static bool check_unique(const Rule *rule, const Visit *visit) {
 }
 
 static bool require_names(const Rule *rule, const Json *names, const Visit *visit) {
+    g_autoptr(GHashTable) index = json_index_members(visit->value);
     JSON_FOR_EACH (name, names) {
-        if (json_get(visit->value, json_string(name)) == NULL) {
+        if (json_find_member(visit->value, index, json_string(name)) == NULL) {
             return schema_refuse(rule->keyword->name, visit, "\"%s\" is missing",
                                  json_string(name));
         }

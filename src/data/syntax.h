@@ -124,7 +124,12 @@ typedef struct {
     const Json *root;   /* fetched from the scope when first needed */
     bool has_root;
     GError *error; /* the first; the result then means nothing */
+    gint64 work;
+    gint64 allowance; /* of further work, once that has been worth counting the body for */
 } Evaluation;
+
+/* Counts values looked at. False once the evaluation has failed, for that or another reason. */
+bool evaluation_spend(Evaluation *evaluation, gint64 values);
 
 bool expression_test(const Expression *test, Evaluation *evaluation, const Json *current);
 GPtrArray *path_select(const JsonPath *path, Evaluation *evaluation, const Json *current);

@@ -96,7 +96,13 @@ GBytes *body_bytes(Body *body, GCancellable *cancellable, GError **error) {
 const Json *body_record(Body *body, GCancellable *cancellable, GError **error) {
     HOLD_LOCK(&body->lock);
     if (!body->parsed && make_bytes(body, cancellable, error)) {
-        body->record = json_parse_bytes(body->bytes, NULL);
+        g_autoptr(GError) cause = NULL;
+        body->record = json_parse_bytes(body->bytes, &cause);
+        /* Taken for plain text, it would match no path, and a filter could have it deleted. */
+        if (json_was_too_deep(cause)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
         body->parsed = true;
     }
     return body->record;

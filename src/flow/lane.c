@@ -103,7 +103,12 @@ bool lane_handle_failure(Step *step, Ticket *ticket, Message *message, RecordRan
     bool only_this_record = records.first > 0 && ticket->group == NULL && !step->handles_errors &&
                             (error_is(cause, ERROR_INVALID) || error_is(cause, ERROR_MISSING) ||
                              error_is(cause, ERROR_CONFLICT));
+    bool was_going = !ticket->given_up;
     ticket_fail(ticket, records, cause, !only_this_record);
+    if (only_this_record && was_going && ticket->given_up) {
+        step_warn(step, "%s is given up at the limit of 1,000 failed rows; the rest was not tried",
+                  ticket->label);
+    }
     return !ticket->given_up;
 }
 

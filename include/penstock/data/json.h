@@ -28,6 +28,8 @@ enum {
  * (ERROR_INVALID) gives the line and column. */
 Json *json_parse(const char *text, gssize length, GError **error);
 Json *json_parse_bytes(GBytes *bytes, GError **error);
+/* Whether parsing stopped at JSON_MAX_DEPTH, which leaves open whether the text is JSON. */
+bool json_was_too_deep(const GError *error);
 
 Json *json_new_object(void);
 Json *json_new_array(void);
@@ -62,6 +64,9 @@ GHashTable *json_value_set_new(void);
 /* Children are borrowed from their parent. Look-up by name or index is linear. */
 Json *json_get(const Json *object, const char *name);
 const char *json_get_string(const Json *object, const char *name);
+/* For looking up many names in one object. The index is NULL for a small one, which needs none. */
+GHashTable *json_index_members(const Json *object);
+const Json *json_find_member(const Json *object, GHashTable *index, const char *name);
 Json *json_at(const Json *array, size_t index);
 size_t json_length(const Json *container);
 Json *json_first(const Json *container);
