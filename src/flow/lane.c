@@ -165,6 +165,12 @@ static void note_kept(const StepCall *call, const Message *message) {
     }
 }
 
+void step_discard_rejected(StepCall *call, const Message *message) {
+    if (message->travel.kept && !call->step->handles_errors && !message->piece) {
+        *message->travel.kept = true;
+    }
+}
+
 bool step_emit(StepCall *call, Message *message, GError **error) {
     if (!adopt(call, message)) {
         return true;

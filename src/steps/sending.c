@@ -61,6 +61,16 @@ static bool parse_delay(const char *text, bool fifo, Outgoing *outgoing, GError 
                 "a FIFO queue takes no delay for single messages; set it on the queue");
 }
 
+/* The services want "Number", however it was typed. A label after the dot keeps its case. */
+static void add_typed(Attributes *attributes, const char *name, const char *type,
+                      const char *value) {
+    g_autofree char *proper = g_strdup(type);
+    for (char *letter = proper; *letter && *letter != '.'; letter++) {
+        *letter = letter == proper ? g_ascii_toupper(*letter) : g_ascii_tolower(*letter);
+    }
+    attributes_add(attributes, name, proper, value);
+}
+
 static const char *constant_or(const Template *template, const char *stand_in) {
     const char *constant = template ? template_constant(template) : NULL;
     return constant ? constant : stand_in;
@@ -72,9 +82,9 @@ void sender_check(Step *step) {
     g_autoptr(Attributes) attributes = attributes_new();
     for (guint i = 0; i < templates->len; i += ATTRIBUTE_COLUMNS) {
         g_autofree char *name = g_strdup_printf("attribute-%u", i);
-        attributes_add(attributes, constant_or(templates->pdata[i], name),
-                       constant_or(templates->pdata[i + 1], "String"),
-                       constant_or(templates->pdata[i + 2], "1234"));
+        add_typed(attributes, constant_or(templates->pdata[i], name),
+                  constant_or(templates->pdata[i + 1], "String"),
+                  constant_or(templates->pdata[i + 2], "1234"));
     }
     const struct {
         const char *field;
@@ -160,7 +170,7 @@ static Attributes *make_attributes(const Sender *sender, const Message *message,
         if (value == NULL) {
             return NULL;
         }
-        attributes_add(attributes, name, type, value);
+        add_typed(attributes, name, type, value);
     }
     g_autoptr(Attributes) arrived =
         sender->keep_attributes ? sqs_attributes_from_headers(message) : NULL;

@@ -64,6 +64,9 @@ static bool process(StepCall *call, Message *message, GError **error) {
     if (!step_is_rehearsal(step)) {
         bool own_source = text_equal(handle, message_header_text(message, "sqsReceiptHandle"));
         g_autofree char *position = message_position(message);
+        if (own_source) {
+            step_discard_rejected(call, message);
+        }
         if (own_source || *position == '\0') {
             step_postpone(call, message, delete_handle, handle);
         } else if (!delete_handle(step, handle, error)) {

@@ -20,7 +20,7 @@ race:
 
 ifeq ($(VARIANT),race)
 SHIM := tests/faults/race_shim.c
-WRAPPED := $(sort $(shell grep -oP '^WRAP\([^,]+, \K\w+' $(SHIM)))
+WRAPPED := $(sort $(shell grep -oP '^WRAP[^,]+, \K\w+' $(SHIM)))
 LINK += $(WRAPPED:%=-Wl,--wrap=%)
 $(OUT)/penstock $(OUT)/generate-manual $(TEST_PROGRAMS): $(OUT)/obj/$(SHIM:.c=.o)
 endif

@@ -200,9 +200,9 @@ TEST(settings_and_themes) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(connections), cmocka_unit_test(flows),
+        cmocka_unit_test(connections),   cmocka_unit_test(flows),
         cmocka_unit_test(unsaved_flows), cmocka_unit_test(progress),
-        cmocka_unit_test(exports), cmocka_unit_test(settings_and_themes),
+        cmocka_unit_test(exports),       cmocka_unit_test(settings_and_themes),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }

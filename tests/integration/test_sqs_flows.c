@@ -62,6 +62,28 @@ TEST(a_filtered_message_stays_unless_the_flow_says_otherwise) {
     assert_int_equal(queue_depth(use_moto(), from), 0);
 }
 
+TEST(a_filter_can_delete_what_it_rejects_with_a_step) {
+    const char *from = filled("discard-from", ARGUMENTS("b1"));
+    assert_tally(
+        drain_flow("{" POLL("discard-from",
+                            "") ",'steps':[{'type':'filter','where':'1 == 2',"
+                                "'otherwise':[{'type':'sqs.delete','queue':'discard-from'}]}]}"),
+        1, 0, 1, 0, 0);
+    assert_int_equal(queue_depth(use_moto(), from), 0);
+}
+
+TEST(an_attribute_type_may_be_in_any_letter_case) {
+    filled("typed-from", ARGUMENTS("a"));
+    const char *to = empty("typed-to");
+    assert_true(drain_flow("{" POLL("typed-from", "") ",'steps':[" SEND(
+                               "typed-to",
+                               ",'attributes':[{'name':'n','type':'NUMBER.EUR','value':'5'}]") "]}")
+                    .clean);
+    g_autoptr(GPtrArray) arrived = empty_queue(use_moto(), to);
+    assert_string_equal(attributes_find(((SqsMessage *)arrived->pdata[0])->attributes, "n")->type,
+                        "Number.EUR");
+}
+
 TEST(fifo_groups_and_equal_bodies_survive) {
     filled("order-from.fifo", ARGUMENTS("a1", "b1", "a2", "a2", "b2"));
     const char *to = empty("order-to.fifo");
@@ -233,6 +255,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(attributes_survive_and_more_can_be_added),
         cmocka_unit_test(a_filtered_message_stays_unless_the_flow_says_otherwise),
+        cmocka_unit_test(a_filter_can_delete_what_it_rejects_with_a_step),
+        cmocka_unit_test(an_attribute_type_may_be_in_any_letter_case),
         cmocka_unit_test(fifo_groups_and_equal_bodies_survive),
         cmocka_unit_test(a_fifo_message_can_go_to_a_standard_queue),
         cmocka_unit_test(a_kept_fifo_message_is_refused_or_named),

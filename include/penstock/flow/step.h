@@ -154,6 +154,9 @@ char *step_message_key(const StepCall *call, const Message *message);
 typedef bool (*LastAct)(Step *step, const char *argument, GError **error);
 void step_postpone(StepCall *call, const Message *message, LastAct act, const char *argument);
 
+/* In a filter's `otherwise`, lets a whole item leave its source though no destination keeps it. */
+void step_discard_rejected(StepCall *call, const Message *message);
+
 /* Whether a send must be confirmed before its message goes on, because a later step mentions
  * `header` or the flow is being stepped. The engine itself waits before a step that `removes`. */
 bool step_must_wait(const Step *step, const char *header);
