@@ -8,7 +8,8 @@ soak:
 	@PENSTOCK=$(abspath build/penstock) tests/support/run-tests build/tests/faults/soak
 	@grep '^|' build/tests/faults/soak.log
 
-OUT_race := build/race
+# The Makefile names its folder before it reads this file, so the sub-make inherits it.
+export OUT_race := build/race
 FLAGS_race := -O1 -g -fsanitize=thread
 RACE_TESTS := unit/test_engine integration/test_transfer_ faults/test_sinks faults/test_sources \
 	faults/test_hard_moments faults/test_transfers

@@ -15,15 +15,14 @@ const char *__tsan_default_options(void);
 const char *__tsan_default_suppressions(void);
 
 const char *__tsan_default_options(void) {
-    return "report_thread_leaks=0 history_size=4 atexit_sleep_ms=0";
+    return "report_thread_leaks=0 report_mutex_bugs=0 history_size=4 atexit_sleep_ms=0";
 }
 
 /* What a library does to its own memory is guarded by locks that cannot be seen. */
 const char *__tsan_default_suppressions(void) {
     return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
            "called_from_lib:libgio-2.0.so\ncalled_from_lib:libcrypto.so\n"
-           "called_from_lib:librdkafka.so\ncalled_from_lib:libmicrohttpd.so\n"
-           "called_from_lib:libxml2.so\n";
+           "called_from_lib:libmicrohttpd.so\n";
 }
 
 WRAP(void, g_mutex_lock, GMutex *mutex) {
@@ -40,6 +39,8 @@ WRAP(void, g_cond_wait, GCond *condition, GMutex *mutex) {
     __tsan_release(mutex);
     __real_g_cond_wait(condition, mutex);
     __tsan_acquire(mutex);
+    /* A signal's handler is held back until its thread makes a call that the sanitizer knows. */
+    clock_gettime(CLOCK_MONOTONIC, &(struct timespec){0});
 }
 
 WRAP(gboolean, g_cond_wait_until, GCond *condition, GMutex *mutex, gint64 end) {

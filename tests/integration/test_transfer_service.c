@@ -76,12 +76,12 @@ TEST(small_folders_do_not_cost_a_request_each) {
 }
 
 static void reply_with(G_GNUC_UNUSED const MockRequest *request, MockReply *reply, void *body) {
-    mock_reply(reply, 200, *(const char **)body);
+    mock_reply(reply, 200, *(const char *_Atomic *)body);
 }
 
 TEST(keys_are_decoded_only_when_the_reply_says_so_and_a_cut_reply_is_refused) {
-    const char *body = NULL;
-    g_autoptr(Mock) mock = mock_start(reply_with, &body);
+    const char *_Atomic body = NULL;
+    g_autoptr(Mock) mock = mock_start(reply_with, (void *)&body);
     g_autoptr(Session) session = session_on(use_mock(mock)->endpoint, NULL);
     Location top = {session, "b", "", NULL};
     const char *rows = "<ListBucketResult><Contents><Key> a+b%2B&amp;</Key><Owner><Key>no</Key>"

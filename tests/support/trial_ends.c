@@ -226,6 +226,9 @@ static void stop_kafka(void) {
 }
 
 static void prepare_kafka(Trial *trial, Whereabouts where) {
+#ifdef __SANITIZE_THREAD__
+    skip_because("ThreadSanitizer cannot follow librdkafka's C11 threads");
+#endif
     if (cluster == NULL) {
         rd_kafka_conf_t *configuration = rd_kafka_conf_new();
         rd_kafka_conf_set_log_cb(configuration, NULL);
