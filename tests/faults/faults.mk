@@ -12,7 +12,7 @@ soak:
 export OUT_race := build/race
 FLAGS_race := -O1 -g -fsanitize=thread
 RACE_TESTS := unit/test_engine integration/test_transfer_ faults/test_sinks faults/test_sources \
-	faults/test_hard_moments faults/test_transfers
+	faults/test_no_retries faults/test_hard_moments faults/test_transfers
 
 race:
 	@.ci/packages install build test

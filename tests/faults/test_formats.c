@@ -124,6 +124,17 @@ TEST(unsaved_flows) {
     assert_spoilt_ones_are_kept("draft.json", scratch_path("draft.json"), recover_draft);
 }
 
+static const char *replay_or_accept(G_GNUC_UNUSED const char *path) {
+    expect_status(2, penstock("flow", "test", "--accept", scratch_path("tested.json")));
+    return expect_status(2, penstock("flow", "test", scratch_path("tested.json"))).err;
+}
+
+TEST(test_cases) {
+    const char *path = install("flow.cases", AS_IT_IS, scratch_path("tested.cases"));
+    penstock_ok("flow", "test", install("flow.json", AS_IT_IS, scratch_path("tested.json")));
+    assert_spoilt_ones_are_kept("flow.cases", path, replay_or_accept);
+}
+
 /* The name is part of the format: under another, every flow would send all its objects again. */
 static const char *progress_path(const char *url) {
     const char *identity =
@@ -200,9 +211,13 @@ TEST(settings_and_themes) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(connections),   cmocka_unit_test(flows),
-        cmocka_unit_test(unsaved_flows), cmocka_unit_test(progress),
-        cmocka_unit_test(exports),       cmocka_unit_test(settings_and_themes),
+        cmocka_unit_test(connections),
+        cmocka_unit_test(flows),
+        cmocka_unit_test(unsaved_flows),
+        cmocka_unit_test(progress),
+        cmocka_unit_test(exports),
+        cmocka_unit_test(test_cases),
+        cmocka_unit_test(settings_and_themes),
     };
     return RUN_TESTS(tests, NULL, NULL);
 }
