@@ -12,6 +12,7 @@ bool survey_file(Reader *source, const char *encoding, size_t limit, Survey *sur
         return false;
     }
     survey->compression = content->compression;
+    survey->member = g_strdup(content->member);
     if (content->workbook) {
         g_autoptr(Workbook) workbook = workbook_open(content->workbook, cancellable, error);
         for (guint i = 0; workbook && i < workbook->sheet_names->len; i++) {

@@ -95,8 +95,8 @@ static bool open_zip(Content *content, GError **error) {
     if (zip_has(zip, "META-INF/manifest.xml")) {
         return fail(error, ERROR_INVALID, "this is an OpenDocument file; save it as .xlsx or CSV");
     }
-    const char *name = only_file(zip, error);
-    return name && add_layer(content, zip_open(zip, name, error), error);
+    content->member = only_file(zip, error);
+    return content->member && add_layer(content, zip_open(zip, content->member, error), error);
 }
 
 static const char *compression_of(const Input *input) {

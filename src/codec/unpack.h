@@ -8,6 +8,7 @@ typedef struct {
     Input *input;            /* the content, unless it is a workbook */
     Zip *workbook;           /* or NULL */
     const char *compression; /* the outermost; or NULL */
+    const char *member;      /* the name of the file in the innermost ZIP archive; or NULL */
     const char *encoding;    /* what the text is converted from; or NULL */
 
     GPtrArray *readers;

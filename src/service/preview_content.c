@@ -267,6 +267,7 @@ Preview *preview_content(Spool *start, const char *name, gint64 size, const Prev
     Survey survey;
     survey_file(reader, options->encoding, PREVIEW_SIZE, &survey, cancellable, &problem);
     g_autoptr(GString) content = survey.start;
+    g_autofree char *member = survey.member;
     bool partial = spool_size(start) < size;
     bool opened = content->len > 0 || problem == NULL;
     g_autoptr(Preview) preview = g_new(Preview, 1);
@@ -289,7 +290,8 @@ Preview *preview_content(Spool *start, const char *name, gint64 size, const Prev
     if (survey.sheets->len > 0) {
         show_workbook(preview, start, options->sheet, cancellable);
     } else if (opened && survey.refusal == NULL && !is_binary(content)) {
-        show_text(preview, &survey, name, options, cancellable);
+        show_text(preview, &survey, member && has_table_name(member) ? member : name, options,
+                  cancellable);
     }
     return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL
                                                                     : g_steal_pointer(&preview);

@@ -44,6 +44,11 @@ TEST(a_zipped_csv_is_a_table) {
                         "CSV, semicolon, zip, 3 rows {'format':'csv','delimiter':'semicolon'} ");
 }
 
+TEST(a_zipped_file_is_judged_by_its_own_name) {
+    GBytes *ragged = BYTES("id;name\n1;Ann\n2\n3;Bob\n");
+    assert_contains(seen("feed.zip", zipped("feed.csv", ragged, NULL)), "CSV, semicolon, zip");
+}
+
 TEST(the_kind_is_told_from_the_content) {
     assert_contains(seen("a", BYTES("a\tb\n1\t2\n")), "CSV, tab, 1 row");
     assert_contains(seen("a", BYTES("Dear all,\nwell, yes, no.\nBye\n")),
@@ -121,6 +126,7 @@ TEST(large_objects_show_their_start_and_say_so) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_zipped_csv_is_a_table),
+        cmocka_unit_test(a_zipped_file_is_judged_by_its_own_name),
         cmocka_unit_test(the_kind_is_told_from_the_content),
         cmocka_unit_test(a_problem_is_a_note),
         cmocka_unit_test(a_workbook_shows_one_sheet_and_names_the_rest),
