@@ -26,11 +26,13 @@ Location *place_parse(const char *text, Session *session, const Location *base) 
         g_autofree char *whole = g_strconcat(folder, text, NULL);
         return location_parse(whole, base->session);
     }
-    g_autofree char *expanded = aws_config_path(g_str_equal(text, "~") ? "~/" : text);
+    text = g_str_equal(text, "~") ? "~/" : text;
+    g_autofree char *expanded =
+        g_str_has_prefix(text, "~/") ? aws_config_path(text) : g_strdup(text);
     g_autofree char *path =
         g_canonicalize_filename(expanded, base && !base->session ? base->path : NULL);
     Location local = {.path = path};
-    return g_str_has_suffix(expanded, "/") ? location_as_folder(&local) : location_copy(&local);
+    return g_str_has_suffix(text, "/") ? location_as_folder(&local) : location_copy(&local);
 }
 
 GStrv place_complete(void *state, const char *before, size_t *start) {

@@ -123,8 +123,10 @@ static void ended(void *state, G_GNUC_UNUSED void *data, const GError *error) {
 }
 
 static Transfer *careful_transfer(TransferAction action) {
-    return transfer_new(&(TransferOptions){
-        .action = action, .overwrite = OVERWRITE_ASK, .remove_emptied_folders = true});
+    return transfer_new(&(TransferOptions){.action = action,
+                                           .overwrite = OVERWRITE_ASK,
+                                           .remove_emptied_folders = true,
+                                           .carry_empty_folders = true});
 }
 
 /* Takes `transfer` and `renames`, which may be NULL. */
@@ -156,20 +158,40 @@ static GPtrArray *renames_for(TransferAction action, const Location *from, const
     return action == TRANSFER_MOVE && !from->session && !to->session ? locations_new() : NULL;
 }
 
+/* The deepest folder that holds them all: found files may come from several. */
+static Location *common_folder(const GPtrArray *sources) {
+    g_autoptr(Location) parent = location_parent(sources->pdata[0]);
+    size_t length = strlen(parent->path);
+    for (guint i = 1; i < sources->len; i++) {
+        const char *path = ((const Location *)sources->pdata[i])->path;
+        while (length > 0 &&
+               (parent->path[length - 1] != '/' || strncmp(path, parent->path, length) != 0)) {
+            length--;
+        }
+    }
+    g_autofree char *path = g_strndup(parent->path, length);
+    return location_copy(&(Location){parent->session, parent->bucket, path, NULL});
+}
+
 void transfer_job_start_into(TransferAction action, const GPtrArray *sources,
                              const Location *folder) {
     Transfer *transfer = careful_transfer(action);
     GPtrArray *renames = renames_for(action, sources->pdata[0], folder);
+    g_autoptr(Location) from = common_folder(sources);
     for (guint i = 0; i < sources->len; i++) {
         const Location *source = sources->pdata[i];
-        transfer_add_into(transfer, source, folder);
+        const char *below = source->path + strlen(from->path);
+        if (*below) {
+            transfer_add_named(transfer, source, folder, below);
+        } else {
+            transfer_add_into(transfer, source, folder);
+        }
         if (renames) {
             g_ptr_array_add(renames, location_copy(source));
-            g_ptr_array_add(renames, location_child(folder, location_name(source)));
+            g_ptr_array_add(renames, location_child(folder, below));
         }
     }
-    g_autoptr(Location) from = action == TRANSFER_COPY ? NULL : location_parent(sources->pdata[0]);
-    start(transfer, action, from, folder, renames);
+    start(transfer, action, action == TRANSFER_COPY ? NULL : from, folder, renames);
 }
 
 void transfer_job_start_as(TransferAction action, const Location *source, const Location *target) {

@@ -102,6 +102,11 @@ static bool enter(LocalWalk *walk, const char *prefix, GError **error) {
                     ? fail(error, ERROR_INVALID, "%s is a link to a folder above it", path)
                     : read_entries(walk, folder.page, directory, path, name_start, error);
     closedir(directory);
+    if (read && folder.page->entries->len == 0 && walk->options.empty_folders &&
+        g_strcmp0(path, walk->start_after) > 0) {
+        S3Entry itself = {.key = g_string_chunk_insert(folder.page->strings, path)};
+        g_array_append_val(folder.page->entries, itself);
+    }
     s3_page_sort(folder.page);
     g_array_append_val(walk->folders, folder);
     return read;

@@ -105,22 +105,27 @@ void transfer_add_folder(Transfer *transfer, const Location *source, const Locat
     add_route(transfer, source, target, true);
 }
 
-void transfer_add_into(Transfer *transfer, const Location *source, const Location *folder) {
+void transfer_add_named(Transfer *transfer, const Location *source, const Location *folder,
+                        const char *name) {
     /* A link is shown as the folder that it leads to, but removing it must not empty that. */
     g_autofree char *unslashed = g_strndup(source->path, MAX(strlen(source->path), 1) - 1);
     Location link = {.path = unslashed};
-    if (transfer_removes(transfer) && source->session == NULL && location_is_folder(source) &&
-        g_file_test(unslashed, G_FILE_TEST_IS_SYMLINK)) {
-        source = &link;
+    bool is_link = transfer_removes(transfer) && source->session == NULL &&
+                   location_is_folder(source) && g_file_test(unslashed, G_FILE_TEST_IS_SYMLINK);
+    source = is_link ? &link : source;
+    g_autofree char *own_name = g_strndup(name, strlen(name) - is_link);
+    g_autoptr(Location) target = folder ? location_child(folder, own_name) : NULL;
+    Route *route = add_route(transfer, source, target, location_is_folder(source));
+    if (target && target->session == NULL && route->refusal == NULL) {
+        path_check_below(own_name, &route->refusal);
     }
+}
+
+void transfer_add_into(Transfer *transfer, const Location *source, const Location *folder) {
     bool whole_bucket = source->bucket && *source->path == '\0';
     g_autofree char *name =
         whole_bucket ? g_strconcat(source->bucket, "/", NULL) : g_strdup(location_name(source));
-    g_autoptr(Location) target = folder ? location_child(folder, name) : NULL;
-    Route *route = add_route(transfer, source, target, location_is_folder(source));
-    if (target && target->session == NULL && route->refusal == NULL) {
-        path_check_below(name, &route->refusal);
-    }
+    transfer_add_named(transfer, source, folder, name);
 }
 
 const char *transfer_verb(const Transfer *transfer, const Route *route, bool deletes) {

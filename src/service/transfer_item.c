@@ -206,6 +206,20 @@ static bool make_folder(const Work *work, GError **error) {
            fail_errno(error, "cannot create the folder %s", work->target->path);
 }
 
+/* Whatever moves it removes the source afterwards, with the other folders that it has emptied. */
+static bool copy_empty_folder(const Work *work, GError **error) {
+    if (is_bare_folder(work) || work->options->dry_run) {
+        return make_folder(work, error);
+    }
+    S3Object marker = location_object(work->target);
+    g_autoptr(GBytes) nothing = g_bytes_new_static("", 0);
+    g_autofree char *etag = check_key(work->target->path, error)
+                                ? s3_put(session_client(work->target->session), &marker, nothing,
+                                         NULL, work->cancellable, error)
+                                : NULL;
+    return etag != NULL;
+}
+
 static bool copy(Work *work, GError **error) {
     if (is_bare_folder(work)) {
         return make_folder(work, error);
@@ -257,6 +271,9 @@ static FileOutcome carry_out(Work *work, GError **error) {
     }
     if (work->item->deletes) {
         return options->dry_run || delete_file(work->source->path, error) ? FILE_DONE : FILE_FAILED;
+    }
+    if (work->item->listed && work->source->session == NULL && location_is_folder(work->source)) {
+        return copy_empty_folder(work, error) ? FILE_DONE : FILE_FAILED;
     }
     bool guarded = options->overwrite != OVERWRITE_ALWAYS && !is_bare_folder(work);
     bool exists = false;

@@ -191,7 +191,8 @@ static void open_sides(Planner *planner, Side *source, Side *target) {
                            .page_size = options->page_size,
                            .links = options->skip_links ? LINKS_SKIP : links,
                            .left_out = on_left_out,
-                           .data = planner};
+                           .data = planner,
+                           .empty_folders = options->carry_empty_folders && route->target};
     source->listing = location_list(route->source, &listing, planner->transfer->cancellable);
     source->folder_length = strlen(route->source->path);
     if (options->action == TRANSFER_SYNC &&

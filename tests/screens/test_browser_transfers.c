@@ -107,6 +107,55 @@ TEST(rename_sync_move_and_delete) {
     terminal_quit(terminal);
 }
 
+TEST(empty_folders_are_carried) {
+    Shelf shelf = shelf_new(use_sandbox());
+    scratch_file("hollow/site/index.html", "home");
+    assert_int_equal(g_mkdir_with_parents(scratch_path("hollow/site/logs/old"), 0700), 0);
+    Terminal *terminal = browser_start(shelf_url(shelf, ""), "hollow");
+    terminal_keys(terminal, "Tab");
+    browser_wait_selected(terminal, "site/");
+    terminal_keys(terminal, "c Ctrl-U");
+    terminal_paste(terminal, scratch_path("hollow-copy/"));
+    terminal_keys(terminal, "Enter");
+    terminal_wait_for(terminal, "Copied 2 files");
+    assert_true(g_file_test(scratch_path("hollow-copy/site/logs/old"), G_FILE_TEST_IS_DIR));
+    terminal_keys(terminal, "m Enter");
+    terminal_wait_for(terminal, "Moved 2 files");
+    assert_string_equal(shelf_keys(shelf), "site/index.html|site/logs/old/");
+    assert_false(g_file_test(scratch_path("hollow/site"), G_FILE_TEST_EXISTS));
+    terminal_quit(terminal);
+}
+
+TEST(a_typed_local_path_starts_at_the_pane_and_keeps_its_slash) {
+    use_sandbox();
+    scratch_file("typed/inner/a.txt", "a");
+    Terminal *terminal = browser_start("s3://", "typed");
+    terminal_keys(terminal, "Tab");
+    browser_go(terminal, scratch_path("typed/inner/"));
+    browser_wait_selected(terminal, "a.txt");
+    terminal_keys(terminal, "= c Ctrl-U n e w / Enter");
+    terminal_wait_for(terminal, "Copied 1 file");
+    assert_string_equal(file_content(scratch_path("typed/inner/new/a.txt")), "a");
+    terminal_quit(terminal);
+}
+
+TEST(found_files_keep_the_folders_that_tell_them_apart) {
+    Shelf shelf = shelf_new(use_sandbox());
+    shelf_put(shelf, "in/day1/a.csv", "first");
+    shelf_put(shelf, "in/day2/a.csv", "second");
+    shelf_put(shelf, "in/day2/b.txt", "other");
+    Terminal *terminal = browser_start(shelf_url(shelf, ""), "found");
+    browser_wait_selected(terminal, "in/");
+    terminal_keys(terminal, "f * . c s v Ctrl-S");
+    terminal_wait_for(terminal, " 2 items");
+    terminal_keys(terminal, "Ctrl-A m Enter");
+    terminal_wait_for(terminal, "Moved 2 files");
+    assert_string_equal(file_content(scratch_path("found/day1/a.csv")), "first");
+    assert_string_equal(file_content(scratch_path("found/day2/a.csv")), "second");
+    assert_string_equal(shelf_keys(shelf), "in/day2/b.txt");
+    terminal_quit(terminal);
+}
+
 TEST(a_local_move_keeps_links_and_empty_folders) {
     use_sandbox();
     scratch_file("local/site/index.html", "home");
@@ -242,6 +291,9 @@ int main(void) {
         cmocka_unit_test(an_object_is_copied_between_connections),
         cmocka_unit_test(nothing_is_overwritten_without_a_yes),
         cmocka_unit_test(rename_sync_move_and_delete),
+        cmocka_unit_test(empty_folders_are_carried),
+        cmocka_unit_test(a_typed_local_path_starts_at_the_pane_and_keeps_its_slash),
+        cmocka_unit_test(found_files_keep_the_folders_that_tell_them_apart),
         cmocka_unit_test(a_local_move_keeps_links_and_empty_folders),
         cmocka_unit_test(a_local_delete_does_not_follow_links),
         cmocka_unit_test(a_key_is_not_trusted_as_a_path),

@@ -50,6 +50,9 @@ typedef struct {
      * as unreadable or as no plain file. Takes `cause`. Optional. */
     void (*left_out)(const char *path, GError *cause, void *data);
     void *data;
+    /* Local and recursive only: an empty folder is an entry, like the object that stands for one.
+     */
+    bool empty_folders;
 } ListOptions;
 
 /* Each entry's key is whole, and so starts with the location's path, which need not end with a

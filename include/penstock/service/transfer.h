@@ -54,6 +54,7 @@ typedef struct {
     bool drop_tags;
     bool skip_links;
     bool remove_emptied_folders; /* local ones, after a move or a delete */
+    bool carry_empty_folders;    /* local ones, in a copy or a move */
     bool delete_extra;           /* sync: delete what the source lacks */
     bool size_only;              /* sync */
     gint64 expected_size;        /* of a pipe */
@@ -75,6 +76,9 @@ void transfer_add_file(Transfer *transfer, const Location *source, const Locatio
 void transfer_add_folder(Transfer *transfer, const Location *source, const Location *target);
 /* A file or a folder, by its slash, into `folder` under its own name: what a file manager does. */
 void transfer_add_into(Transfer *transfer, const Location *source, const Location *folder);
+/* The same, under a name that may have folders in it, such as "2027/a.csv". */
+void transfer_add_named(Transfer *transfer, const Location *source, const Location *folder,
+                        const char *name);
 
 /* Once only. False when any file failed, or when the job was refused, cancelled or stopped by a
  * fault that every file would meet, such as an expired login. */
