@@ -162,12 +162,14 @@ static void release_session(void *session) {
     session_unref(session);
 }
 
-/* Not on the first screen, where merely choosing a connection must not reach for its keys. */
+/* Not on the first screen, where merely choosing a connection must not unlock a keyring or ask for
+ * an MFA code. The demo has neither. */
 static const char *account_of(void *state, Session *session) {
     static const TaskType task = {.work = identify, .free = release_session, .parallel = true};
     App *app = state;
     Screen *screen = screen_top();
-    if (screen_below(screen) && !screen_is_dialog(screen) && session_account(session) == NULL &&
+    bool in_use = screen_below(screen) && !screen_is_dialog(screen);
+    if ((in_use || app->launch->demo) && session_account(session) == NULL &&
         !g_hash_table_contains(app->identified, session)) {
         g_hash_table_add(app->identified, session_ref(session));
         while (screen_below(screen)) {

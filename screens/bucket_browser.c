@@ -121,20 +121,20 @@ static void show_notifications(void *state) {
 }
 
 static const char *needs_row(void *state) {
-    return pane_entry(browser_pane(state)) ? NULL : "Nothing is selected.";
+    return pane_entry(browser_pane(state)) ? NULL : "nothing is selected";
 }
 
 static const char *needs_file(void *state) {
     const Entry *entry = pane_entry(browser_pane(state));
-    return entry && !entry->folder ? NULL : "Select a file.";
+    return entry && !entry->folder ? NULL : "select a file";
 }
 
 static const char *needs_object(void *state) {
-    return here(state)->bucket && !needs_file(state) ? NULL : "Select an object in a bucket.";
+    return here(state)->bucket && !needs_file(state) ? NULL : "select an object in a bucket";
 }
 
 static const char *needs_open_bucket(void *state) {
-    return here(state)->bucket ? NULL : "Open a bucket first.";
+    return here(state)->bucket ? NULL : "open a bucket first";
 }
 
 static const char *needs_remote_row(void *state) {
@@ -151,7 +151,7 @@ static const char *needs_folder(void *state) {
 
 static const char *needs_parent(void *state) {
     g_autoptr(Location) parent = location_parent(here(state));
-    return parent || browser_pane(state)->scope != SCOPE_ALL ? NULL : "This is the top.";
+    return parent || browser_pane(state)->scope != SCOPE_ALL ? NULL : "this is the top";
 }
 
 static const char *needs_writable(void *state) {
@@ -161,7 +161,7 @@ static const char *needs_writable(void *state) {
 static const char *needs_removable(void *state) {
     const Pane *pane = browser_pane(state);
     if (pane_lists_buckets(pane) && table_marked_count(pane->table) > 1) {
-        return "Buckets are deleted one at a time.";
+        return "buckets are deleted one at a time";
     }
     return needs_writable(state) ? needs_writable(state) : needs_row(state);
 }
@@ -172,7 +172,7 @@ static const char *needs_movable(void *state) {
 
 static const char *needs_two_folders(void *state) {
     if (needs_folder(state) || pane_lists_buckets(browser_other_pane(state))) {
-        return "Open a folder or a bucket in each pane.";
+        return "open a folder or a bucket in each pane";
     }
     return place_refusal(there(state));
 }
@@ -193,31 +193,33 @@ static const Action actions[] = {
     {"o", "go to", "Go to a bucket, a prefix or a local path.", .run = browser_go_to},
     {"C", "connection", "Show another connection, or this machine, in this pane.",
      .run = browser_choose_connection},
-    {"i", "details", "Show headers, metadata and tags.", show_details, .disabled = needs_object},
     {"f", "find", "Find files below this folder by name, size and time.", browser_find,
      .disabled = needs_folder},
+    {"i", "details", "Show headers, metadata and tags.", show_details, .disabled = needs_object},
+    {"T", "trace", "Trace where this object's event goes.", trace, .disabled = needs_object},
+    {"R", "replay", "Replay events for the objects in this folder.", replay,
+     .disabled = needs_bucket},
     {"t", "transfers", "Show the transfers.", .run = show_transfers},
     {"Esc", "up", "Go back to the folder before.", go_up, .shown = has_come_down},
     {"Left Backspace", NULL, "Go up to the parent folder.", go_up, .disabled = needs_parent},
     {"p", NULL, "List only the names with a prefix.", .run = browser_search_prefix},
     {"J", NULL, "Jump ahead to a name in a large folder.", .run = browser_skip_to},
-    {"s", NULL, "Add up the size of folders.", measure, .disabled = needs_row},
-    {"r F2", NULL, "Rename.", browser_rename, .disabled = needs_movable},
-    {"n F7", NULL, "Create a folder or a bucket.", browser_create, .disabled = needs_writable},
-    {"S", NULL, "Sync this folder to the other pane.", browser_sync, .disabled = needs_two_folders},
-    {"v", NULL, "Show the versions of the selected row.", show_versions,
+    {"s", "size", "Add up the size of folders.", measure, .disabled = needs_row},
+    {"r F2", "rename", "Rename.", browser_rename, .disabled = needs_movable},
+    {"n F7", "new", "Create a folder or a bucket.", browser_create, .disabled = needs_writable},
+    {"S", "sync", "Sync this folder to the other pane.", browser_sync,
+     .disabled = needs_two_folders},
+    {"v", "versions", "Show the versions of the selected row.", show_versions,
      .disabled = needs_remote_row},
     {"V", NULL, "Show all versions and deleted objects in this folder.", show_folder_versions,
      .disabled = needs_open_bucket},
-    {"L", NULL, "Make a presigned link.", make_link, .disabled = needs_object},
+    {"L", "link", "Make a presigned link.", make_link, .disabled = needs_object},
     {"y", NULL, "Copy the path to the clipboard.", copy_path, .disabled = needs_row},
-    {"F", NULL, "Start a flow from this file.", start_flow, .disabled = needs_file},
-    {"T", NULL, "Trace where this object's event goes.", trace, .disabled = needs_object},
-    {"R", NULL, "Replay events for the objects in this folder.", replay, .disabled = needs_bucket},
-    {"N", NULL, "Show or add the bucket's notification rules.", show_notifications,
+    {"F", "flow", "Start a flow from this file.", start_flow, .disabled = needs_file},
+    {"N", "rules", "Show or add the bucket's notification rules.", show_notifications,
      .disabled = needs_bucket},
     {"=", NULL, "Show this folder in the other pane too.", .run = mirror},
-    {"z", NULL, "Give this pane the whole width, or share it again.", .run = zoom},
+    {"z", "zoom", "Give this pane the whole width, or share it again.", .run = zoom},
     {"Ctrl-R", NULL, "List this folder again.", .run = refresh},
     {0},
 };

@@ -69,7 +69,7 @@ static void go_on(Connections *list) {
         return;
     }
     bool kafka = session_connection(session)->type == CONNECTION_KAFKA;
-    const char *no_aws = kafka ? "This connection is only for Kafka" : NULL;
+    const char *no_aws = kafka ? "this connection is only for Kafka" : NULL;
     const MenuItem items[] = {
         {"Queues", "1", "Depths, dead letters, messages", no_aws},
         {"Buckets", "2", "Browse, preview, copy", no_aws},
@@ -279,12 +279,12 @@ static void press_delete(void *state) {
 }
 
 static const char *needs_row(void *state) {
-    return connections_selected(state) ? NULL : "No connection is selected; press n to make one";
+    return connections_selected(state) ? NULL : "no connection is selected; press n to make one";
 }
 
 static const char *needs_saved(void *state) {
     if (connections_selected(state) && !connections_is_saved_name(selected_name(state))) {
-        return "This one is the AWS CLI's; press c to save a connection that uses it";
+        return "this one is the AWS CLI's; press c to save a connection that uses it";
     }
     return needs_row(state);
 }
@@ -292,7 +292,7 @@ static const char *needs_saved(void *state) {
 static const char *needs_secret(void *state) {
     return pairs_get(connections_selected(state), CONNECTION_SECRET_ID)
                ? NULL
-               : "It has no secret of its own";
+               : "it has no secret of its own";
 }
 
 static const Action actions[] = {
@@ -303,7 +303,7 @@ static const Action actions[] = {
      .disabled = needs_row},
     {"e", "edit", "Change or rename it.", press_edit, .disabled = needs_saved},
     {"i", "import", "Start from the IAM console's key .csv.", .run = press_import},
-    {"d Del", "delete", "Delete it, with its secret.", press_delete, .disabled = needs_saved},
+    {"D d Del", "delete", "Delete it, with its secret.", press_delete, .disabled = needs_saved},
     {"c", "duplicate", "Start a new connection from this one.", press_duplicate,
      .disabled = needs_row},
     {"1", "queues", "Open its queues.", press_queues, .disabled = needs_row},

@@ -255,7 +255,7 @@ static const Action actions[] = {
     {"a", "all runs", "List every flow that has been run.", .run = list_runs},
     {"c", "duplicate", "Save a copy under another name.", duplicate, .disabled = needs_saved},
     {"R", "rename", "Rename the flow's file.", rename_flow, .disabled = needs_saved},
-    {"d Del", "delete", "Delete the flow's file.", delete_flow, .disabled = needs_row},
+    {"D d Del", "delete", "Delete the flow's file.", delete_flow, .disabled = needs_row},
     {"Ctrl-R", NULL, "Read the folder again.", .run = reload},
     {0},
 };

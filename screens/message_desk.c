@@ -90,14 +90,14 @@ char *conditions_join(const char *one, const char *other) {
 }
 
 const char *desk_needs_choice(void *view) {
-    return ((DeskView *)view)->has_choice(view) ? NULL : "There is no message to act on.";
+    return ((DeskView *)view)->has_choice(view) ? NULL : "there is no message to act on";
 }
 
 const char *desk_needs_holds(void *view) {
     const char *obstacle = desk_needs_choice(view);
     return obstacle || peek_status(((DeskView *)view)->desk->peek).held > 0
                ? obstacle
-               : "These are copies of released messages; receive them again first.";
+               : "these are copies of released messages; receive them again first";
 }
 
 static void ask(DeskView *view, QueueJobKind kind, bool to_stepper) {

@@ -114,7 +114,7 @@ bool receiver_has_started(const Receiver *receiver) {
 }
 
 const char *receiver_obstacle(const Receiver *receiver) {
-    return receiver->cost ? NULL : "The queue's settings have not been read.";
+    return receiver->cost ? NULL : "the queue's settings have not been read";
 }
 
 static void draw_choice(Rect *area, const char *key, const char *text) {

@@ -213,13 +213,13 @@ static void remove_rule(void *state) {
 }
 
 static const char *needs_rule(void *state) {
-    return selected(state) ? NULL : "No rule is selected.";
+    return selected(state) ? NULL : "no rule is selected";
 }
 
 static const Action actions[] = {
     {"n", "new", "Send events to a queue or a topic, and let the bucket do so.", add_rule,
      .writes = true},
-    {"D", "delete", "Take the rule away.", remove_rule, needs_rule, .writes = true},
+    {"D Del", "delete", "Take the rule away.", remove_rule, needs_rule, .writes = true},
     {"Ctrl-R", "refresh", "Read the rules again.", .run = refresh},
     {0},
 };

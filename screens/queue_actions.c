@@ -14,19 +14,19 @@ static Screen *screen_of(void *subject) {
 }
 
 const char *queue_action_needs_queue(void *subject) {
-    return current(subject) ? NULL : "There is no queue to act on.";
+    return current(subject) ? NULL : "there is no queue to act on";
 }
 
 const char *queue_action_needs_attributes(void *subject) {
     return current(subject) && current(subject)->attributes
                ? NULL
-               : "The queue's attributes have not been read.";
+               : "the queue's attributes have not been read";
 }
 
 const char *queue_action_needs_dead_letters(void *subject) {
     return current(subject) && current(subject)->dead_letter_arn
                ? NULL
-               : "This queue has no dead-letter queue.";
+               : "this queue has no dead-letter queue";
 }
 
 void queue_action_peek(void *subject) {

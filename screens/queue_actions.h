@@ -59,6 +59,6 @@ void queue_action_delete(void *subject);
      queue_action_copy_url, .disabled = queue_action_needs_queue}, \
     {"P", "purge", "Discard every message.", \
      queue_action_purge, .disabled = queue_action_needs_queue, .writes = true}, \
-    {"D", "delete", "Delete the queue.", \
+    {"D Del", "delete", "Delete the queue.", \
      queue_action_delete, .disabled = queue_action_needs_queue, .writes = true}
 /* clang-format on */

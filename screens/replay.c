@@ -221,7 +221,7 @@ static bool input(void *state, const Input *event) {
 
 static const char *needs_event(void *state) {
     const ReplayPreview *preview = ((Replay *)state)->preview;
-    return preview && preview->sample ? NULL : "No object has been found.";
+    return preview && preview->sample ? NULL : "no object has been found";
 }
 
 static const Action actions[] = {

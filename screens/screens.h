@@ -20,6 +20,8 @@ void queues_open(Session *session);
 /* `queue` is a name, URL or ARN. */
 void queue_inspector_open(Session *session, const char *queue);
 void topics_open(Session *session);
+/* `topic` is the name or ARN of the one to select. */
+void topics_open_at(Session *session, const char *topic);
 void trace_open(Session *session, const char *bucket, const char *key);
 void replay_open(Session *session, const char *bucket, const char *prefix);
 

@@ -234,22 +234,22 @@ static bool is_above(void *state) {
 }
 
 static const char *needs_topic(void *state) {
-    return topics_selected(state) ? NULL : "There is no topic to act on.";
+    return topics_selected(state) ? NULL : "there is no topic to act on";
 }
 
 static const char *needs_attributes(void *state) {
-    return ((Topics *)state)->info ? NULL : "The topic's attributes have not been read.";
+    return ((Topics *)state)->info ? NULL : "the topic's attributes have not been read";
 }
 
 static const char *needs_queue(void *state) {
     const Subscription *subscription = topics_selected_subscription(state);
     return subscription && g_str_equal(subscription->protocol, "sqs") ? NULL
-                                                                      : "No queue is selected.";
+                                                                      : "no queue is selected";
 }
 
 static const char *needs_confirmed(void *state) {
     const Subscription *subscription = topics_selected_subscription(state);
-    return subscription && subscription->arn ? NULL : "No confirmed subscription is selected.";
+    return subscription && subscription->arn ? NULL : "no confirmed subscription is selected";
 }
 
 static const Action actions[] = {
@@ -263,8 +263,8 @@ static const Action actions[] = {
     {"i", "details", "Show the attributes and policies.", show_details,
      .disabled = needs_attributes},
     {"n", "new", "Create a topic.", topics_create, .writes = true},
-    {"D", "delete", "Delete the topic.", topics_delete, needs_topic, is_above, .writes = true},
-    {"D", "unsubscribe", "End the subscription.", topics_unsubscribe, needs_confirmed, is_below,
+    {"D Del", "delete", "Delete the topic.", topics_delete, needs_topic, is_above, .writes = true},
+    {"D Del", "unsubscribe", "End the subscription.", topics_unsubscribe, needs_confirmed, is_below,
      .writes = true},
     {"Ctrl-R", "refresh", "Read the topics and subscriptions again.", .run = topics_refresh},
     {0},
@@ -307,11 +307,18 @@ static void topics_free(void *state) {
 static const ScreenType topics_screen = {
     .title = "Topics", .actions = actions, .draw = draw, .input = input, .free = topics_free};
 
-void topics_open(Session *session) {
+void topics_open_at(Session *session, const char *topic) {
     Topics *topics = g_new0(Topics, 1);
     topics->list = table_new(&topic_table, topics);
     topics->subscriptions = table_new(&subscription_table, topics);
     topics->screen = screen_push(&topics_screen, topics, session);
     table_set_loading(topics->list, true);
+    if (topic) {
+        table_select_key(topics->list, sns_topic_name(topic));
+    }
     topics_refresh(topics);
+}
+
+void topics_open(Session *session) {
+    topics_open_at(session, NULL);
 }

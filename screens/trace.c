@@ -141,14 +141,14 @@ static bool input(void *state, const Input *event) {
 }
 
 static const char *needs_resource(void *state) {
-    return selected(state) && selected(state)->resource ? NULL : "Select a queue or a topic.";
+    return selected(state) && selected(state)->resource ? NULL : "select a queue or a topic";
 }
 
 static void open_resource(void *state) {
     Session *session = ((Trace *)state)->object->session;
     const char *resource = selected(state)->resource;
     if (g_str_has_prefix(resource, "arn:") && strstr(resource, ":sns:")) {
-        topics_open(session);
+        topics_open_at(session, resource);
     } else {
         queue_inspector_open(session, resource);
     }
@@ -165,8 +165,7 @@ static void replay(void *state) {
 }
 
 static const Action actions[] = {
-    {"Enter", "open", "Go to the hop's queue, or to the topics.", open_resource,
-     .disabled = needs_resource},
+    {"Enter", "open", "Go to the hop's queue or topic.", open_resource, .disabled = needs_resource},
     {"N", "rules", "Show or add the bucket's notification rules.", .run = show_rules},
     {"R", "replay", "Send this object's event again.", .run = replay},
     {"Ctrl-R", "refresh", "Trace it again.", .run = refresh},

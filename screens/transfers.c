@@ -155,13 +155,13 @@ static bool has_failures(void *state) {
 }
 
 static const char *needs_running(void *state) {
-    return selected(state) && selected(state)->task ? NULL : "No running transfer is selected.";
+    return selected(state) && selected(state)->task ? NULL : "no running transfer is selected";
 }
 
 static const char *needs_leftovers(void *state) {
     return selected(state) && transfer_job_can_retry(selected(state))
                ? NULL
-               : "It is for a transfer that failed or was cancelled.";
+               : "it is for a transfer that failed or was cancelled";
 }
 
 static const Action actions[] = {

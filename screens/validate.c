@@ -184,7 +184,7 @@ static void save(void *state) {
 }
 
 static const char *why_not_finished(void *state) {
-    return ((Validate *)state)->finished ? NULL : "The checks are still running";
+    return ((Validate *)state)->finished ? NULL : "the checks are still running";
 }
 
 static void go_back(G_GNUC_UNUSED void *state) {
@@ -207,7 +207,7 @@ static const Action actions[] = {
      .shown = may_save_anyway},
     {"s", "save anyway", "Save the connection although it has not passed.", save,
      .shown = may_save_anyway},
-    {"r", "run again", "Run the checks again.", .run = start},
+    {"r Ctrl-R", "run again", "Run the checks again.", .run = start},
     {"y", "copy", "Copy the checklist, for whoever can grant what is missing.", copy_report,
      .disabled = why_not_finished},
     {0},

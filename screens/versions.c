@@ -256,11 +256,11 @@ static void ask_restore(void *state) {
 
 static const char *needs_content(void *state) {
     const S3Version *version = selected(state);
-    return version && !version->delete_marker ? NULL : "Select a version that has content.";
+    return version && !version->delete_marker ? NULL : "select a version that has content";
 }
 
 static const char *needs_older(void *state) {
-    return selected(state) && selected(state)->latest ? "Select an older version."
+    return selected(state) && selected(state)->latest ? "select an older version"
                                                       : needs_content(state);
 }
 

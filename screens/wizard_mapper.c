@@ -286,7 +286,7 @@ static const Action actions[] = {
     {"t", "type", "Choose or define the type to map to.", choose_type, .shown = makes_record},
     {"m", "match", "Map each open field to the one of the same name.", match_names,
      .shown = makes_record},
-    {"d Del", "delete", "Remove the entry.", delete_row, needs_value, .shown = on_targets},
+    {"D d Del", "delete", "Remove the entry.", delete_row, needs_value, .shown = on_targets},
     {"Esc Ctrl-S", "done", "Go back to the form, with these entries.", .run = done},
     {0},
 };

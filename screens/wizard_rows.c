@@ -194,7 +194,7 @@ static void rows_free(void *state) {
 static const Action actions[] = {
     {"a +", "add", "Add a row.", .run = add},
     {"Enter", "edit", "Edit the row.", .run = edit},
-    {"d Del", "delete", "Delete the row.", .run = delete_row, .disabled = needs_row},
+    {"D d Del", "delete", "Delete the row.", .run = delete_row, .disabled = needs_row},
     {"K Shift-Up", "up", "Move the row up.", .run = move_up, .disabled = needs_row},
     {"J Shift-Down", "down", "Move the row down.", .run = move_down, .disabled = needs_row},
     {"Esc Ctrl-S", "done", "Go back to the form, with these rows.", .run = done},

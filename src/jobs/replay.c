@@ -116,8 +116,11 @@ char *replay_preview_text(const ReplayPreview *preview) {
     g_autofree char *newest = text_time(preview->newest);
     g_autofree char *duration =
         preview->duration_ms >= 1000 ? text_duration(preview->duration_ms) : NULL;
-    return g_strconcat(count, ", ", size, ", written from ", oldest, " to ", newest,
-                       duration ? "; about " : NULL, duration, " at that rate", NULL);
+    g_autofree char *span = preview->oldest == preview->newest
+                                ? g_strdup(oldest)
+                                : g_strconcat("from ", oldest, " to ", newest, NULL);
+    return g_strconcat(count, ", ", size, ", written ", span, duration ? "; about " : NULL,
+                       duration, " at that rate", NULL);
 }
 
 static Json *sending_step(const ReplaySettings *settings) {

@@ -188,6 +188,10 @@ static void draw_help(const Form *form, Rect area) {
     }
 }
 
+static bool is_worth_enlarging(FieldType type) {
+    return type == FIELD_LIST || (type < FIELD_BOOLEAN && type != FIELD_SECRET);
+}
+
 static void hint_keys(Form *form) {
     static const Action moving[] = {
         {.key = "Tab", .label = "next", .help = "Go to the next field; Shift-Tab goes back."}, {0}};
@@ -207,15 +211,19 @@ static void hint_keys(Form *form) {
     screen_hint_typing();
     if (form->type.buttons && form->type.buttons->label) {
         g_strlcpy(form->submit_label, form->type.buttons->label, sizeof form->submit_label);
-        form->submit_label[0] = g_ascii_tolower(form->submit_label[0]);
+        if (g_ascii_islower(form->submit_label[1])) {
+            form->submit_label[0] = g_ascii_tolower(form->submit_label[0]);
+        }
         form->submit[0] = (Action){.key = "Ctrl-S", .label = form->submit_label};
         screen_hint(form->submit);
     }
     screen_hint(moving);
     if (entry->kind != ENTRY_TEXT) {
         screen_hint(by_kind[entry->kind]);
-    } else if (entry->field->type != FIELD_SECRET) {
-        screen_hint(entry_can_pick(entry) ? picking : enlarging);
+    } else if (entry_can_pick(entry)) {
+        screen_hint(picking);
+    } else if (is_worth_enlarging(entry->field->type)) {
+        screen_hint(enlarging);
     }
 }
 

@@ -18,9 +18,9 @@ typedef struct {
 } Target;
 
 typedef struct {
-    Rect lines[2];
-    int line;
-} Footer;
+    const Action *action;
+    bool disabled;
+} FooterKey;
 
 static Target targets[96];
 static size_t target_count;
@@ -172,49 +172,62 @@ static void draw_breadcrumbs(Rect line) {
     }
 }
 
-static int key_width(const Action *action) {
-    g_autofree char *key = action_key(action);
-    return action->label ? draw_width(key) + 1 + draw_width(action->label) : 0;
+static int key_width(FooterKey key) {
+    g_autofree char *name = action_key(key.action);
+    return draw_width(name) + 1 + draw_width(key.action->label) + (key.disabled ? 2 : 0);
 }
 
-static void measure_key(const Action *action, G_GNUC_UNUSED const char *disabled, void *width) {
-    *(int *)width += action->label ? key_width(action) + KEY_GAP : 0;
+/* These two keep their place beside the global keys, however many others a screen has. */
+static bool is_pinned(const Action *action) {
+    g_autofree char *key = action_key(action);
+    return g_str_equal(key, "/") || g_str_equal(key, "Esc");
+}
+
+static void list_key(const Action *action, const char *disabled, void *keys) {
+    FooterKey key = {action, disabled != NULL};
+    if (action->label) {
+        g_array_append_val(keys, key);
+    }
 }
 
 /* A key that cannot work is in brackets, which no theme can hide. */
-static void draw_key(const Action *action, const char *disabled, void *data) {
-    Footer *footer = data;
-    int width = key_width(action) + (disabled ? 2 : 0);
-    if (action->label == NULL) {
-        return;
-    }
-    if (width > footer->lines[footer->line].width) {
-        if (footer->line > 0 || width > footer->lines[1].width) {
-            return;
-        }
-        footer->line++;
-    }
-    Rect area = rect_cut_left(&footer->lines[footer->line], width + KEY_GAP);
-    add_target((Target){.area = area, .action = action});
-    g_autofree char *key = action_key(action);
-    if (disabled) {
-        draw_spanf(&area, ROLE_MUTED, "(%s %s)", key, action->label);
+static void draw_key(Rect area, FooterKey key) {
+    add_target((Target){.area = area, .action = key.action});
+    g_autofree char *name = action_key(key.action);
+    if (key.disabled) {
+        draw_spanf(&area, ROLE_MUTED, "(%s %s)", name, key.action->label);
     } else {
-        draw_span(&area, ROLE_KEY, key);
-        draw_spanf(&area, ROLE_TEXT, " %s", action->label);
+        draw_span(&area, ROLE_KEY, name);
+        draw_spanf(&area, ROLE_TEXT, " %s", key.action->label);
     }
 }
 
 static void draw_footer(Rect area) {
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(FooterKey));
+    keymap_visit_screen(list_key, keys);
+    guint own = keys->len;
+    keymap_visit_global(list_key, keys);
     rect_cut_left(&area, 1);
-    int global_width = 0;
-    keymap_visit_global(measure_key, &global_width);
     Rect last = rect_cut_bottom(&area, 1);
-    Footer global = {.lines = {rect_cut_right(&last, global_width - 1)}};
-    keymap_visit_global(draw_key, &global);
-    rect_cut_right(&last, KEY_GAP);
-    Footer footer = area.height > 0 ? (Footer){.lines = {area, last}} : (Footer){.lines = {last}};
-    keymap_visit_screen(draw_key, &footer);
+    rect_cut_right(&last, 1);
+    for (guint i = keys->len; i-- > 0;) {
+        FooterKey key = g_array_index(keys, FooterKey, i);
+        if ((i >= own || is_pinned(key.action)) && key_width(key) <= last.width) {
+            draw_key(rect_cut_right(&last, key_width(key)), key);
+            rect_cut_right(&last, KEY_GAP);
+            g_array_remove_index(keys, i);
+        }
+    }
+    Rect *line = area.height > 0 ? &area : &last;
+    for (guint i = 0; i < keys->len; i++) {
+        FooterKey key = g_array_index(keys, FooterKey, i);
+        if (key_width(key) > line->width && key_width(key) <= last.width) {
+            line = &last;
+        }
+        if (key_width(key) <= line->width) {
+            draw_key(rect_cut_left(line, key_width(key) + KEY_GAP), key);
+        }
+    }
 }
 
 static void draw_screen(const Screen *screen, Rect body) {

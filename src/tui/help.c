@@ -24,7 +24,7 @@ static void add_key(const Action *action, const char *disabled, void *viewer) {
     viewer_add(viewer, disabled ? ROLE_MUTED : ROLE_TEXT,
                action->help ? action->help : action->label);
     if (disabled) {
-        viewer_addf(viewer, ROLE_WARNING, " Unavailable: %s", disabled);
+        viewer_addf(viewer, ROLE_WARNING, " (Unavailable: %s.)", disabled);
     }
     viewer_add(viewer, ROLE_TEXT, "\n");
 }

@@ -282,7 +282,7 @@ bool table_is_marked(Table *table, size_t row) {
 GArray *table_chosen(Table *table) {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t row = 0; row < table->count && table_marked_count(table) > 0; row++) {
-        if (table_is_marked(table, row)) {
+        if (table_marked_count(table) == table->count || table_is_marked(table, row)) {
             g_array_append_val(rows, row);
         }
     }

@@ -90,7 +90,7 @@ TEST(connections_are_listed_duplicated_renamed_and_deleted) {
     terminal_wait_for(terminal, "Deleted prod3");
     assert_string_equal(test_keyring_labels(), "Penstock connection prod\n");
     terminal_keys(terminal, "End d");
-    terminal_wait_for(terminal, "This one is the AWS CLI's");
+    terminal_wait_for(terminal, "this one is the AWS CLI's");
     finish(terminal);
 }
 

@@ -34,6 +34,40 @@ TEST(jumps_complete_and_replace_each_other) {
     expect_status(0, terminal_finish(terminal));
 }
 
+TEST(every_list_has_a_jump) {
+    static const char *const jumps[][2] = {
+        {"s3://shop-uploads/orders/", "demo  s3://shop-uploads/orders/"},
+        {"buckets", "▸ shop-"},
+        {"flows", "Connections › Flows"},
+        {"transfers", "Connections › Flows › Transfers"},
+        {"validate", "Connections › Validate"},
+    };
+    Terminal *terminal = terminal_penstock("--demo");
+    terminal_wait_for(terminal, "demo · 123456789012 · us-east-1");
+    for (size_t i = 0; i < G_N_ELEMENTS(jumps); i++) {
+        terminal_jump(terminal, jumps[i][0]);
+        terminal_wait_for(terminal, jumps[i][1]);
+    }
+    terminal_quit(terminal);
+}
+
+static void expect_opened(const char *target, const char *pattern) {
+    Terminal *terminal = terminal_penstock("--demo", target);
+    terminal_wait_match(terminal, pattern);
+    terminal_click(terminal, "Connections");
+    terminal_wait_match(terminal, "^ Connections$");
+    terminal_quit(terminal);
+}
+
+TEST(the_command_line_opens_a_bucket_a_queue_or_a_flow) {
+    expect_opened("s3://shop-uploads/", "▸ [a-z]+/");
+    expect_opened("arn:aws:sqs:us-east-1:123456789012:orders-dlq", "Visible +320");
+    expect_opened(scratch_file("tick.json", "{\"version\": 1, \"name\": \"tick\", \"source\": "
+                                            "{\"type\": \"timer\", \"every\": \"1s\"}, "
+                                            "\"steps\": [{\"type\": \"log\"}]}"),
+                  "(?s)Connections › tick.*timer.*log");
+}
+
 TEST(a_jump_needs_a_connection) {
     Terminal *terminal = start_plain(NULL);
     terminal_jump(terminal, "s3://bucket");
@@ -75,6 +109,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_terminal_it_points_to_the_commands),
         cmocka_unit_test(jumps_complete_and_replace_each_other),
+        cmocka_unit_test(every_list_has_a_jump),
+        cmocka_unit_test(the_command_line_opens_a_bucket_a_queue_or_a_flow),
         cmocka_unit_test(a_jump_needs_a_connection),
         cmocka_unit_test(a_theme_is_switched_live_and_remembered),
         cmocka_unit_test(a_faulty_theme_is_named_and_newer_settings_are_kept),

@@ -20,7 +20,8 @@ typedef struct {
     const char *label; /* a lower-case word or two for the footer; NULL keeps it to the help */
     const char *help;  /* a sentence */
     Handler run;
-    /* Optional. Why it cannot work now, or NULL when it can. Pressing the key shows the reason. */
+    /* Optional. Why it cannot work now, or NULL when it can. Pressing the key shows the reason
+     * after a colon, so it is in lower case and has no full stop. */
     const char *(*disabled)(void *state);
     /* Optional. While false the action does not exist, so a key can serve two modes. */
     bool (*shown)(void *state);
