@@ -102,8 +102,8 @@ static char *resource_arn(Builder *builder, const Step *step, Session *session,
     }
     g_autofree char *bucket = s3_bucket_name(name);
     g_autofree char *keys = permission->on_objects ? key_pattern(step) : NULL;
-    return g_strconcat("arn:", aws_partition(session_region(session))->name, ":s3:::", bucket,
-                       keys ? "/" : "", keys, NULL);
+    g_autofree char *arn = s3_bucket_arn(session_region(session), bucket);
+    return g_strconcat(arn, keys ? "/" : "", keys, NULL);
 }
 
 static void allow(Builder *builder, const char *resource, const char *action) {

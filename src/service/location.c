@@ -55,7 +55,7 @@ char *location_text(const Location *location) {
     if (location->session == NULL) {
         return g_strdup(location->path);
     }
-    return g_strconcat(SCHEME, location->bucket, "/", location->path, NULL);
+    return s3_url(location->bucket, location->path);
 }
 
 bool location_is_folder(const Location *location) {

@@ -55,10 +55,6 @@ const Field notify_fields[] = {
     {0},
 };
 
-char *notify_bucket_arn(Session *session, const char *bucket) {
-    return g_strdup_printf("arn:%s:s3:::%s", aws_partition(session_region(session))->name, bucket);
-}
-
 static GStrv event_names(GStrv given, GError **error) {
     g_autofree char *joined = given ? g_strjoinv(",", given) : g_strdup("created");
     g_auto(GStrv) words = g_strsplit(joined, ",", -1);
@@ -142,7 +138,7 @@ static bool plan_target(Session *session, NotifyPlan *plan, const NotifySettings
     }
     /* A bucket's name can pass to a stranger once it is deleted, so the account is named too. */
     session_identify(session, cancellable, NULL);
-    g_autofree char *source = notify_bucket_arn(session, plan->bucket);
+    g_autofree char *source = s3_bucket_arn(session_region(session), plan->bucket);
     Delivery delivery = {source,
                          session_account(session) ? session_account(session) : target->account,
                          rule->target};

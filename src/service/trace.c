@@ -264,7 +264,7 @@ static void follow_rules(Trace *trace, const S3Notifications *notifications) {
 
 /* An object that is not there is traced as if it had been uploaded just now. */
 static Pairs *look_at_object(Trace *trace, const S3Object *object) {
-    g_autofree char *url = g_strconcat("s3://", object->bucket, "/", object->key, NULL);
+    g_autofree char *url = s3_url(object->bucket, object->key);
     Place place = {"object", url, NULL, 0};
     g_autoptr(GError) error = NULL;
     Pairs *head = s3_head(session_client(trace->session), object, trace->cancellable, &error);
@@ -292,7 +292,7 @@ GPtrArray *trace_object(Session *session, const char *bucket, const char *key,
         return NULL;
     }
     g_autoptr(GPtrArray) hops = g_ptr_array_new_with_free_func(free_hop);
-    g_autofree char *bucket_arn = notify_bucket_arn(session, bucket);
+    g_autofree char *bucket_arn = s3_bucket_arn(session_region(session), bucket);
     Trace trace = {
         .session = session, .cancellable = cancellable, .hops = hops, .bucket_arn = bucket_arn};
     g_autoptr(Pairs) head = look_at_object(&trace, &(S3Object){.bucket = bucket, .key = key});

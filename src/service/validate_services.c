@@ -110,9 +110,7 @@ static void judge_resource(Validation *validation, Check *check, const char *act
 
 static void check_bucket(Validation *validation, Check *check, const char *place) {
     g_autofree char *bucket = s3_bucket_name(place);
-    const char *slash =
-        strchr(place + (g_str_has_prefix(place, "s3://") ? strlen("s3://") : 0), '/');
-    const char *prefix = slash ? slash + 1 : "";
+    const char *prefix = s3_after_bucket(place) ? s3_after_bucket(place) : "";
     g_autoptr(Pairs) query =
         pairs_of("list-type", "2", "max-keys", "1", "delimiter", "/", "prefix", prefix, NULL);
     AwsCall call = {.service = AWS_S3,
@@ -125,7 +123,7 @@ static void check_bucket(Validation *validation, Check *check, const char *place
                     .xml = true};
     g_autoptr(GError) error = NULL;
     aws_call_void(validation->client, &call, validation->cancellable, &error);
-    g_autofree char *url = g_strconcat("s3://", bucket, "/", prefix, NULL);
+    g_autofree char *url = s3_url(bucket, prefix);
     judge_resource(validation, check, "s3:ListBucket", url, error);
     const char *region = aws_client_bucket_region(validation->client, bucket);
     if (error && proves_keys(error) && *prefix == '\0') {

@@ -1,5 +1,6 @@
 #include "penstock/steps/assemble.h"
 
+#include "penstock/aws/s3_names.h"
 #include "penstock/base/files.h"
 #include "penstock/base/text.h"
 #include "penstock/service/connections.h"
@@ -231,9 +232,8 @@ Json *assemble_from_object(const Session *session, const char *bucket, const cha
 Json *assemble_only_object(const Json *document, const char *key) {
     Json *copy = json_copy(document);
     Json *source = json_get(copy, "source");
-    const char *slash = strrchr(key, '/');
     json_remove(source, "regex");
-    g_autofree char *name = template_quote(slash ? slash + 1 : key);
+    g_autofree char *name = template_quote(key_file_name(key));
     json_append(json_add(source, "names", json_new_array()), json_new_string(name));
     return copy;
 }

@@ -34,28 +34,19 @@ static bool find_or_create(Step *step, StepBucket *bucket, GCancellable *cancell
     return bucket->imagined || s3_create_bucket(client, bucket->name, cancellable, error);
 }
 
-static const char *after_bucket(const char *text) {
-    const char *slash = strchr(text + (g_str_has_prefix(text, "s3://") ? strlen("s3://") : 0), '/');
-    return slash ? slash + 1 : NULL;
-}
-
 char *step_bucket_folder(const Step *step) {
     const Template *template = step_template(step, "bucket");
     const char *own = template ? template_constant(template) : step_value(step, "bucket");
-    return folder_as_prefix(own ? after_bucket(own) : NULL);
-}
-
-static bool is_url(const char *text) {
-    return text && g_str_has_prefix(text, "s3://");
+    return folder_as_prefix(own ? s3_after_bucket(own) : NULL);
 }
 
 const char *path_within(const char *text) {
-    const char *path = is_url(text) ? after_bucket(text) : text;
+    const char *path = s3_is_url(text) ? s3_after_bucket(text) : text;
     return path ? path : "";
 }
 
 bool check_same_bucket(const char *bucket, const char *text, ErrorCode code, GError **error) {
-    g_autofree char *named = is_url(text) ? s3_bucket_name(text) : NULL;
+    g_autofree char *named = s3_is_url(text) ? s3_bucket_name(text) : NULL;
     return named == NULL || text_equal(named, bucket) ||
            fail(error, code, "%s is not in the step's bucket, %s", text, bucket);
 }
@@ -90,7 +81,7 @@ char *step_bucket_for(const StepBucket *bucket, Message *message, GError **error
         return g_strdup(bucket->name);
     }
     g_autofree char *text = key_render(bucket->template, message, error);
-    if (text && !text_is_empty(after_bucket(text))) {
+    if (text && !text_is_empty(s3_after_bucket(text))) {
         fail(error, ERROR_INVALID, "bucket: %s has a folder, which belongs in folder or key", text);
         return NULL;
     }
@@ -117,7 +108,7 @@ char *object_step_key(const Step *step, const char *bucket, Message *message, GE
         fail(error, ERROR_INVALID, "%s names no object", text);
         return NULL;
     }
-    g_autofree char *folder = is_url(text) ? g_strdup("") : step_bucket_folder(step);
+    g_autofree char *folder = s3_is_url(text) ? g_strdup("") : step_bucket_folder(step);
     return g_strconcat(folder, path_within(text), NULL);
 }
 
@@ -140,15 +131,10 @@ char *folder_as_prefix(const char *folder) {
 
 char *step_folder(const Step *step, const char *folder) {
     const char *inherited = step_value(step, "bucket") ? NULL : step_resource(step, "bucket", NULL);
-    g_autofree char *outer = is_url(folder) ? g_strdup("") : step_bucket_folder(step);
+    g_autofree char *outer = s3_is_url(folder) ? g_strdup("") : step_bucket_folder(step);
     g_autofree char *inner = folder_as_prefix(
-        text_is_empty(folder) && inherited ? after_bucket(inherited) : path_within(folder));
+        text_is_empty(folder) && inherited ? s3_after_bucket(inherited) : path_within(folder));
     return g_strconcat(outer, inner, NULL);
-}
-
-const char *key_file_name(const char *key) {
-    const char *slash = strrchr(key, '/');
-    return slash ? slash + 1 : key;
 }
 
 typedef struct {

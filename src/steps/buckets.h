@@ -60,8 +60,6 @@ char *step_folder(const Step *step, const char *folder);
 const char *path_within(const char *text);
 /* Refuses an s3:// URL that names another bucket. */
 bool check_same_bucket(const char *bucket, const char *text, ErrorCode code, GError **error);
-/* What follows the last slash. Borrowed. */
-const char *key_file_name(const char *key);
 
 /* The object's content, read when a step wants it. */
 Body *object_body_new(Session *session, const S3Object *object, gint64 size);

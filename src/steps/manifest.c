@@ -114,7 +114,7 @@ static ManifestEntry *find_entry(const Manifest *manifest, const char *path) {
 
 static void add_entry(const Reading *reading, const char *cell, gint64 line, bool heading) {
     Manifest *manifest = reading->manifest;
-    g_autofree char *url = g_strconcat("s3://", manifest->bucket, "/", NULL);
+    g_autofree char *url = s3_url(manifest->bucket, "");
     g_autofree char *text = g_strstrip(g_strdup(cell ? cell : ""));
     const char *path = text + (g_str_has_prefix(text, url) ? strlen(url) : strspn(text, "/"));
     if (*path == '\0' || find_entry(manifest, path)) {

@@ -22,7 +22,7 @@ static const Permission permissions[] = {
 
 static bool delete_object(Step *step, const S3Object *object, GError **error) {
     if (step_reports_effects(step)) {
-        g_autofree char *url = g_strconcat("s3://", object->bucket, "/", object->key, NULL);
+        g_autofree char *url = s3_url(object->bucket, object->key);
         step_report_effect(step, "delete", url, json_new_object());
     }
     if (step_is_rehearsal(step)) {

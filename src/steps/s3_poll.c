@@ -143,7 +143,7 @@ static bool open_bucket(Step *step, GCancellable *cancellable, GError **error) {
         return false;
     }
     g_autofree char *folder = step_folder(step, state->folder);
-    g_autofree char *place = g_strconcat("s3://", state->bucket.name, "/", folder, NULL);
+    g_autofree char *place = s3_url(state->bucket.name, folder);
     state->ledger = flow_ledger_open(step, place, error);
     if (state->ledger == NULL) {
         return false;
@@ -276,7 +276,7 @@ static bool add_next(State *state, Poll *poll, GError **error) {
     g_hash_table_replace(state->taken, item->key, item);
     g_mutex_unlock(&state->mutex);
 
-    g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", item->key, NULL);
+    g_autofree char *url = s3_url(state->bucket.name, item->key);
     g_autofree char *id = g_strjoin("\n", url, item->etag, NULL);
     poll_add(poll, &(SourceItem){.message = message_for(state, item),
                                  .id = id,
@@ -354,7 +354,7 @@ static void settle(Step *step, void *handle, const Settlement *settlement) {
     bool goes = delivered ? state->deletes
                           : settlement->outcome == OUTCOME_FILTERED && state->delete_filtered;
     if (goes && step_reports_effects(step)) {
-        g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", item->key, NULL);
+        g_autofree char *url = s3_url(state->bucket.name, item->key);
         step_report_effect(step, "delete", url, json_new_object());
     }
     if (goes && !step_is_rehearsal(step)) {

@@ -332,7 +332,7 @@ static void report(StepCall *call, Body *body, const S3Object *object, const Pai
     if (text && g_utf8_validate_len(text, g_bytes_get_size(bytes), NULL)) {
         json_add(details, "body", json_new_string_sized(text, g_bytes_get_size(bytes)));
     }
-    g_autofree char *url = g_strconcat("s3://", object->bucket, "/", object->key, NULL);
+    g_autofree char *url = s3_url(object->bucket, object->key);
     step_report_effect(call_step(call), "put", url, details);
 }
 

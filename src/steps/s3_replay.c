@@ -77,7 +77,7 @@ static bool offer(Step *step, Poll *poll, const S3Entry *entry, GError **error) 
         return known == LEDGER_DONE;
     }
     g_autoptr(Json) event = replay_event(step_session(step), state->bucket.name, entry);
-    g_autofree char *url = g_strconcat("s3://", state->bucket.name, "/", entry->key, NULL);
+    g_autofree char *url = s3_url(state->bucket.name, entry->key);
     g_autofree char *id = g_strjoin("\n", url, etag, NULL);
     poll_add(poll, &(SourceItem){
                        .message = message_new(body_new_bytes(bytes_take_text(json_print(event)))),

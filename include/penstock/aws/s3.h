@@ -2,6 +2,7 @@
 #pragma once
 
 #include "penstock/aws/client.h"
+#include "penstock/aws/s3_names.h"
 
 /* The name within a bucket's name, ARN or s3:// URL. */
 char *s3_bucket_name(const char *bucket);

@@ -40,6 +40,3 @@ bool notify_plan_is_empty(const NotifyPlan *plan);
 /* ERROR_CONFLICT, with nothing changed, if the rules or the policy are no longer the plan's. */
 bool notify_apply(Session *session, const NotifyPlan *plan, GCancellable *cancellable,
                   GError **error);
-
-/* The ARN of a bucket, as policies name it. */
-char *notify_bucket_arn(Session *session, const char *bucket);
