@@ -61,18 +61,5 @@ const char *path_within(const char *text);
 /* Refuses an s3:// URL that names another bucket. */
 bool check_same_bucket(const char *bucket, const char *text, ErrorCode code, GError **error);
 
-/* The object's content, read when a step wants it. */
-Body *object_body_new(Session *session, const S3Object *object, gint64 size);
-/* Sets s3BucketName, s3ObjectKey, s3ObjectSize, s3ObjectETag and s3ObjectVersionId. */
-void message_name_object(Message *message, const S3Object *object, gint64 size);
-void message_mark_object(Message *message, const S3Object *object, gint64 size);
-/* Whether the message was collected from this object, or announces it. */
-bool message_is_about(const Message *message, const S3Object *object);
-
-/* Makes the object the message's body, and sets its headers from the same reply. One of more than
- * `limit` bytes (0 for no limit) leaves the body as it is, and sets s3FetchStatus to OVERSIZED. */
-bool message_fetch_object(Step *step, Message *message, const S3Object *object, gint64 limit,
-                          GCancellable *cancellable, GError **error);
-
 /* Deletes the object if it still has its ETag. One that was replaced stays, with a log line. */
 bool delete_unless_replaced(Step *step, const S3Object *object, GError **error);

@@ -1,4 +1,5 @@
 #include "buckets.h"
+#include "object_message.h"
 
 #include "penstock/aws/s3_event.h"
 #include "penstock/base/text.h"

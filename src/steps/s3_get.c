@@ -1,4 +1,5 @@
 #include "buckets.h"
+#include "object_message.h"
 
 static const Field fields[] = {
     BUCKET_FIELD(ObjectStep, true),

@@ -1,5 +1,6 @@
 #include "flow_ledger.h"
 #include "manifest.h"
+#include "object_message.h"
 #include "selection.h"
 
 #include "penstock/base/text.h"

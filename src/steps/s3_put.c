@@ -1,3 +1,4 @@
+#include "object_message.h"
 #include "selection.h"
 
 #include "penstock/base/text.h"
