@@ -69,6 +69,14 @@ bool cli_confirm(const Invocation *invocation, const char *question, GError **er
 void cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void cli_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void cli_print_json(const Json *value);
+/* Each line of `text`; a line feed at its end adds none. */
+void cli_print_lines(const char *text, int indent);
+void cli_print_indented(const Json *value, int indent);
+/* Labels and values in two columns. */
+void cli_print_description(const Pairs *description);
+/* Prints `value`, as the member `name` of an object under --json. False when it is NULL, so that a
+ * command can end with it. */
+bool cli_print_result(const Invocation *invocation, const char *name, const char *value);
 /* Whether standard output has failed, as when its reader has gone: time to stop. */
 bool cli_output_failed(void);
 

@@ -260,10 +260,7 @@ static void print_check(const Check *check, bool json) {
         return;
     }
     g_autofree char *text = check_describe(check);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        cli_print("%s", *line);
-    }
+    cli_print_lines(text, 0);
 }
 
 static void print_finished(const Checklist *checklist, void *data) {

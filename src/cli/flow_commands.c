@@ -93,13 +93,6 @@ static bool run(Invocation *invocation, GError **error) {
     return cli_run_flow(invocation, g_steal_pointer(&flow), options, error);
 }
 
-static void print_lines(const char *text) {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line && (**line || line[1]); line++) {
-        cli_print("%s", *line);
-    }
-}
-
 static bool print_policy(Invocation *invocation, GError **error) {
     g_autoptr(Flow) flow = load(invocation, error);
     PolicyOptions options = {flow ? cli_session(invocation, error) : NULL,
@@ -112,7 +105,7 @@ static bool print_policy(Invocation *invocation, GError **error) {
     }
     g_autofree char *text =
         invocation->global.json ? json_print(policy) : json_print_pretty(policy);
-    print_lines(text);
+    cli_print_lines(text, 0);
     for (guint i = 0; i < notes->len; i++) {
         cli_notice("note: %s", (const char *)notes->pdata[i]);
     }
@@ -151,7 +144,7 @@ static bool print_unit(Invocation *invocation, GError **error) {
                            ((FlowFlags *)invocation->settings)->drain};
     g_autofree char *unit = flow_unit(flow, &options, error);
     if (unit) {
-        print_lines(unit);
+        cli_print_lines(unit, 0);
     }
     return unit != NULL;
 }

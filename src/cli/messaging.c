@@ -64,33 +64,6 @@ bool cli_send_message(Invocation *invocation, SendFunction send, GError **error)
     return cli_print_result(invocation, "MessageId", id);
 }
 
-bool cli_print_result(const Invocation *invocation, const char *name, const char *value) {
-    if (value && invocation->global.json) {
-        g_autoptr(Json) object = json_new_object();
-        json_add_string(object, name, value);
-        cli_print_json(object);
-    } else if (value) {
-        cli_print("%s", value);
-    }
-    return value != NULL;
-}
-
-void cli_print_description(const Pairs *description) {
-    g_autoptr(TextTable) table = text_table_new(CHOICES("", ""));
-    PAIRS_FOR_EACH (line, description) {
-        text_table_add(table, CHOICES(line->name, line->value));
-    }
-    text_table_print(table);
-}
-
-void cli_print_indented(const Json *value, int indent) {
-    g_autofree char *text = json_print_pretty(value);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        cli_print("%*s%s", indent, "", *line);
-    }
-}
-
 void cli_print_policy(const char *policy) {
     g_autoptr(Json) document = policy ? json_parse(policy, -1, NULL) : NULL;
     if (document) {

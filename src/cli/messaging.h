@@ -22,11 +22,5 @@ typedef char *(*SendFunction)(Session *session, const char *target, const Outgoi
 /* Runs a command of the form TARGET BODY with SendFlags, and prints the message's id. */
 bool cli_send_message(Invocation *invocation, SendFunction send, GError **error);
 
-/* Prints `value`, as the member `name` of an object under --json. False when it is NULL, so that a
- * command can end with it. */
-bool cli_print_result(const Invocation *invocation, const char *name, const char *value);
-/* Labels and values in two columns. */
-void cli_print_description(const Pairs *description);
-void cli_print_indented(const Json *value, int indent);
 /* An access policy, indented under its heading. Nothing for NULL. */
 void cli_print_policy(const char *policy);

@@ -1,6 +1,5 @@
 /* The commands that receive a queue's messages, or fill it from a file. */
 #include "groups.h"
-#include "messaging.h"
 #include "penstock/jobs/queue_job.h"
 #include "penstock/jobs/selection.h"
 #include "penstock/service/archive.h"

@@ -1,5 +1,6 @@
 #include "groups.h"
 #include "run_flow.h"
+#include "s3.h"
 
 #include "penstock/jobs/replay.h"
 #include "penstock/service/location.h"
@@ -9,10 +10,7 @@
 
 /* The first operand, whose s3:// may be left out. */
 static Location *operand_location(Invocation *invocation, GError **error) {
-    const char *text = invocation->operands[0];
-    Session *session = cli_session(invocation, error);
-    g_autofree char *url = g_strconcat(location_text_is_remote(text) ? "" : "s3://", text, NULL);
-    g_autoptr(Location) location = session ? location_parse(url, session) : NULL;
+    g_autoptr(Location) location = s3_operand(invocation, invocation->operands[0], error);
     if (location && location->bucket == NULL) {
         fail(error, ERROR_USAGE, "name a bucket: s3://BUCKET");
         return NULL;
