@@ -33,8 +33,8 @@ static Pairs *values_for(const Invocation *invocation, const Location *location,
 }
 
 static bool list_rules(const Invocation *invocation, const Location *bucket, GError **error) {
-    g_autoptr(S3Notifications) current = s3_get_notifications(
-        session_client(bucket->session), bucket->bucket, invocation->cancellable, error);
+    g_autoptr(S3Notifications) current =
+        notify_rules(bucket->session, bucket->bucket, invocation->cancellable, error);
     if (current == NULL) {
         return false;
     }

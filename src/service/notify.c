@@ -55,6 +55,11 @@ const Field notify_fields[] = {
     {0},
 };
 
+S3Notifications *notify_rules(Session *session, const char *bucket, GCancellable *cancellable,
+                              GError **error) {
+    return s3_get_notifications(session_client(session), bucket, cancellable, error);
+}
+
 static GStrv event_names(GStrv given, GError **error) {
     g_autofree char *joined = given ? g_strjoinv(",", given) : g_strdup("created");
     g_auto(GStrv) words = g_strsplit(joined, ",", -1);

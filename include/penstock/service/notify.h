@@ -40,3 +40,6 @@ bool notify_plan_is_empty(const NotifyPlan *plan);
 /* ERROR_CONFLICT, with nothing changed, if the rules or the policy are no longer the plan's. */
 bool notify_apply(Session *session, const NotifyPlan *plan, GCancellable *cancellable,
                   GError **error);
+/* The rules that a bucket has now. */
+S3Notifications *notify_rules(Session *session, const char *bucket, GCancellable *cancellable,
+                              GError **error);
