@@ -1,14 +1,9 @@
 /* The flow that does a job. */
 #include "penstock/base/text.h"
 #include "penstock/service/archive.h"
+#include "penstock/steps/assemble.h"
 #include "penstock/steps/registry.h"
 #include "queue_job_state.h"
-
-static Json *new_step(const char *type) {
-    Json *step = json_new_object();
-    json_add_string(step, "type", type);
-    return step;
-}
 
 /* A file's name stays text: one that looks like a template goes in by way of a variable. */
 static void add_path(Json *document, Json *step, const char *path) {
@@ -20,7 +15,7 @@ static void add_path(Json *document, Json *step, const char *path) {
 }
 
 static Json *polling_source(const QueueJob *job) {
-    Json *source = new_step("sqs.poll");
+    Json *source = assemble_step("sqs.poll");
     json_add_string(source, "queue", job->queue);
     if (!queue_job_removes(job)) {
         json_add_boolean(source, "delete", false);
@@ -30,20 +25,20 @@ static Json *polling_source(const QueueJob *job) {
 
 static void add_filter(Json *steps, const char *where) {
     if (where) {
-        json_add_string(json_append(steps, new_step("filter")), "where", where);
+        json_add_string(json_append(steps, assemble_step("filter")), "where", where);
     }
 }
 
 static Json *new_throttle(double rate) {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    Json *throttle = new_step("throttle");
+    Json *throttle = assemble_step("throttle");
     json_add(throttle, "rate",
              json_new_number(g_ascii_formatd(digits, sizeof digits, "%.9g", rate)));
     return throttle;
 }
 
 static void add_send(const QueueJob *job, Json *steps, const char *queue) {
-    Json *send = json_append(steps, new_step("sqs.send"));
+    Json *send = json_append(steps, assemble_step("sqs.send"));
     json_add_string(send, "connection", job->settings.to_connection);
     json_add_string(send, "queue", queue);
     json_add_string(send, "group", job->settings.group);
@@ -66,12 +61,12 @@ static void add_destination(const QueueJob *job, Json *document, Json *steps) {
         if (job->has_sources) {
             add_send_back(job, steps);
         } else {
-            json_append(steps, new_step("log"));
+            json_append(steps, assemble_step("log"));
         }
         break;
     case QUEUE_EXPORT:
-        json_append(steps, new_step("sqs.export"));
-        add_path(document, json_append(steps, new_step("file.write")), job->settings.file);
+        json_append(steps, assemble_step("sqs.export"));
+        add_path(document, json_append(steps, assemble_step("file.write")), job->settings.file);
         break;
     case QUEUE_DISCARD:
         break;
@@ -88,7 +83,7 @@ static Json *build_document(const QueueJob *job, const char *selected) {
     json_add_string(document, "name", name);
     json_add_string(document, "connection", session_connection(job->session)->name);
     if (job->kind == QUEUE_IMPORT) {
-        add_path(document, json_add(document, "source", new_step("sqs.import")),
+        add_path(document, json_add(document, "source", assemble_step("sqs.import")),
                  job->settings.file);
     } else {
         json_add(document, "source", polling_source(job));
@@ -108,7 +103,7 @@ Json *queue_job_document(const QueueJob *job) {
 }
 
 static void hold_instead_of_polling(const QueueJob *job, Json *document) {
-    Json *source = new_step(job->held.type.name);
+    Json *source = assemble_step(job->held.type.name);
     FIELDS_FOR_EACH (field, job->held.type.fields) {
         const Json *value = json_get(json_get(document, "source"), field->name);
         if (value) {

@@ -1,6 +1,7 @@
 #include "penstock/jobs/replay.h"
 
 #include "penstock/base/text.h"
+#include "penstock/steps/assemble.h"
 #include "penstock/steps/registry.h"
 
 const Field replay_fields[] = {
@@ -125,8 +126,7 @@ char *replay_preview_text(const ReplayPreview *preview) {
 
 static Json *sending_step(const ReplaySettings *settings) {
     const char *target = settings->queue ? settings->queue : settings->topic;
-    Json *step = json_new_object();
-    json_add_string(step, "type", settings->queue ? "sqs.send" : "sns.publish");
+    Json *step = assemble_step(settings->queue ? "sqs.send" : "sns.publish");
     json_add_string(step, "connection", settings->to_connection);
     json_add_string(step, settings->queue ? "queue" : "topic", target);
     if (g_str_has_suffix(target, ".fifo")) {
@@ -150,8 +150,7 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
     g_autofree char *name = g_strconcat("replay-", bucket, NULL);
     json_add_integer(document, "version", FLOW_VERSION);
     json_add_string(document, "name", name);
-    Json *source = json_add(document, "source", json_new_object());
-    json_add_string(source, "type", "s3.replay");
+    Json *source = json_add(document, "source", assemble_step("s3.replay"));
     json_add_string(source, "bucket", bucket);
     for (const char *const *field = CHOICES("prefix", "suffix", "since", "until"); *field;
          field++) {
@@ -160,8 +159,7 @@ Json *replay_document(const char *bucket, const Pairs *values, GError **error) {
     }
     Json *steps = json_add(document, "steps", json_new_array());
     if (settings.rate > 0) {
-        Json *throttle = json_append(steps, json_new_object());
-        json_add_string(throttle, "type", "throttle");
+        Json *throttle = json_append(steps, assemble_step("throttle"));
         json_add_string(throttle, "rate", pairs_get(values, "rate"));
     }
     json_append(steps, sending_step(&settings));
