@@ -1,5 +1,7 @@
 #include "penstock/aws/sqs_admin.h"
 
+#include "sqs_listing.h"
+
 #include "penstock/base/text.h"
 
 Pairs *sqs_list_tags(AwsClient *client, const char *url, GCancellable *cancellable,
@@ -11,28 +13,9 @@ Pairs *sqs_list_tags(AwsClient *client, const char *url, GCancellable *cancellab
 
 GStrv sqs_list_dead_letter_sources(AwsClient *client, const char *url, GCancellable *cancellable,
                                    GError **error) {
-    AwsCall call = {
-        .operation = "ListDeadLetterSourceQueues", .pace = AWS_PACE_QUICK, .harmless = true};
-    g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
-    g_autofree char *token = NULL;
-    do {
-        Json *request = json_new_object();
-        json_add_integer(request, "MaxResults", 1000);
-        json_add_string(request, "NextToken", token);
-        g_autoptr(Json) reply = sqs_call(client, &call, url, request, cancellable, error);
-        if (reply == NULL) {
-            return NULL;
-        }
-        /* This one member of SQS's API starts in lower case. */
-        JSON_FOR_EACH (source, json_get(reply, "queueUrls")) {
-            if (json_string(source)) {
-                g_strv_builder_add(urls, json_string(source));
-            }
-        }
-        g_free(token);
-        token = g_strdup(json_get_string(reply, "NextToken"));
-    } while (!text_is_empty(token));
-    return g_strv_builder_end(urls);
+    /* This one member of SQS's API starts in lower case. */
+    UrlListing listing = {"ListDeadLetterSourceQueues", "queueUrls", .queue_url = url};
+    return sqs_list_urls(client, &listing, cancellable, error);
 }
 
 /* Move tasks name their queue by ARN, which also gives the region. Takes `request`. */

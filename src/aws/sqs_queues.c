@@ -1,6 +1,8 @@
 /* SQS's protocol, and the calls on queues themselves. */
 #include "penstock/aws/sqs.h"
 
+#include "sqs_listing.h"
+
 #include "penstock/base/text.h"
 
 static bool is_url(const char *queue) {
@@ -109,22 +111,23 @@ char *sqs_resolve_url(AwsClient *client, const char *queue, GCancellable *cancel
     return call_for_url(client, &call, request, cancellable, error);
 }
 
-GStrv sqs_list_queues(AwsClient *client, const char *prefix, GCancellable *cancellable,
-                      GError **error) {
-    AwsCall call = {.operation = "ListQueues", .pace = AWS_PACE_QUICK, .harmless = true};
+GStrv sqs_list_urls(AwsClient *client, const UrlListing *listing, GCancellable *cancellable,
+                    GError **error) {
+    AwsCall call = {.operation = listing->operation, .pace = AWS_PACE_QUICK, .harmless = true};
     g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
     g_autofree char *token = NULL;
     do {
         Json *request = json_new_object();
         /* Without MaxResults, SQS stops at 1000 and does not say so. */
         json_add_integer(request, "MaxResults", 1000);
-        json_add_string(request, "QueueNamePrefix", text_is_empty(prefix) ? NULL : prefix);
+        json_add_string(request, "QueueNamePrefix", listing->prefix);
         json_add_string(request, "NextToken", token);
-        g_autoptr(Json) reply = sqs_call(client, &call, NULL, request, cancellable, error);
+        g_autoptr(Json) reply =
+            sqs_call(client, &call, listing->queue_url, request, cancellable, error);
         if (reply == NULL) {
             return NULL;
         }
-        JSON_FOR_EACH (url, json_get(reply, "QueueUrls")) {
+        JSON_FOR_EACH (url, json_get(reply, listing->member)) {
             if (json_string(url)) {
                 g_strv_builder_add(urls, json_string(url));
             }
@@ -133,6 +136,13 @@ GStrv sqs_list_queues(AwsClient *client, const char *prefix, GCancellable *cance
         token = g_strdup(json_get_string(reply, "NextToken"));
     } while (!text_is_empty(token));
     return g_strv_builder_end(urls);
+}
+
+GStrv sqs_list_queues(AwsClient *client, const char *prefix, GCancellable *cancellable,
+                      GError **error) {
+    UrlListing listing = {"ListQueues", "QueueUrls",
+                          .prefix = text_is_empty(prefix) ? NULL : prefix};
+    return sqs_list_urls(client, &listing, cancellable, error);
 }
 
 char *sqs_create_queue(AwsClient *client, const char *name, const Pairs *attributes,
