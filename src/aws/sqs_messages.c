@@ -67,17 +67,6 @@ SqsMessage *sqs_message_from_json(const Json *wire) {
     return message;
 }
 
-Json *sqs_message_to_json(const SqsMessage *message) {
-    Json *wire = json_new_object();
-    json_add_string(wire, "MessageId", message->id);
-    json_add_string(wire, "ReceiptHandle", message->receipt_handle);
-    json_add_string(wire, "MD5OfBody", message->md5);
-    json_add_string(wire, "Body", g_bytes_get_data(message->body, NULL));
-    json_add(wire, "Attributes", json_from_pairs(message->system));
-    json_add(wire, "MessageAttributes", sqs_attributes_to_json(message->attributes));
-    return wire;
-}
-
 static bool md5_agrees(const char *md5, const void *body, size_t length) {
     return md5 == NULL || g_str_equal(md5, digest_md5_hex(body, length).text);
 }

@@ -70,7 +70,6 @@ RowTable *row_table_new(Reading *reading, bool sparse) {
                         .escaped = g_string_new(NULL)};
     g_array_set_clear_func(table->columns, clear_column);
     reading->facts.columns = table->names;
-    reading->facts.title_rows = 0;
     return table;
 }
 
@@ -253,7 +252,6 @@ static bool take_header(RowTable *table, GPtrArray *rows, GError **error) {
             return reading_fail(table->reading, row->line, error, "%s", row->problem);
         }
     }
-    table->reading->facts.title_rows = index;
     table->header = g_ptr_array_steal_index(rows, index);
     g_ptr_array_remove_range(rows, 0, index);
     name_columns(table);

@@ -13,12 +13,14 @@ static char *list_of(const char *place) {
     return g_strndup(place, (size_t)(strrchr(place, '[') - place));
 }
 
-char *place_sibling(const char *place, int index) {
+/* Another place in the same list. */
+static char *place_sibling(const char *place, int index) {
     g_autofree char *list = list_of(place);
     return g_strdup_printf("%s[%d]", list, index);
 }
 
-char *place_owner(const char *place) {
+/* The step whose branch holds this place, or "on_error"; NULL on the main line. */
+static char *place_owner(const char *place) {
     const char *dot = strrchr(place, '.');
     if (dot) {
         return g_strndup(place, (size_t)(dot - place));

@@ -19,7 +19,8 @@ void depth_add(DepthHistory *history, gint64 depth, gint64 time_ms) {
 }
 
 /* A least-squares slope, since SQS's counts are approximate and two of them alone mislead. */
-double depth_rate(const DepthHistory *history) {
+/* Messages a second over the last minute: negative while it drains. */
+static double depth_rate(const DepthHistory *history) {
     double count = 0;
     double times = 0;
     double depths = 0;

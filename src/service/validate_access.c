@@ -8,7 +8,8 @@ enum {
     SKEW_WORTH_TELLING_SECONDS = 60,
 };
 
-const char *validation_resource(const Validation *validation, AwsService service) {
+/* The bucket, queue or topic that the connection names for a service, or NULL. */
+static const char *validation_resource(const Validation *validation, AwsService service) {
     const Connection *connection = validation->connection;
     const char *resources[AWS_SERVICE_COUNT] = {[AWS_S3] = connection->bucket,
                                                 [AWS_SQS] = connection->queue,

@@ -20,8 +20,6 @@ void check_advise(Check *check, const char *cause, const char *format, ...) G_GN
 /* Fails the check, with the cause and the fix that follow from the error. */
 void check_fail(Check *check, const GError *error);
 
-/* The bucket, queue or topic that the connection names for a service, or NULL. */
-const char *validation_resource(const Validation *validation, AwsService service);
 /* False for a service that the endpoints leave out, unless the connection names something in it. */
 bool validation_covers(const Validation *validation, AwsService service);
 

@@ -4,6 +4,7 @@
 #include "penstock/aws/s3.h"
 #include "penstock/aws/sqs.h"
 #include "penstock/sandbox/demo.h"
+#include "penstock/service/archive.h"
 #include "penstock/service/session.h"
 
 static int count_entries(const char *folder) {
@@ -72,7 +73,7 @@ static const char *first_messages(const char *queue) {
     g_autoptr(GPtrArray) messages = sqs_receive(demo_client(), url_of(queue), &options, NULL, NULL);
     g_autoptr(Json) all = json_new_array();
     for (guint i = 0; i < messages->len; i++) {
-        json_append(all, sqs_message_to_json(messages->pdata[i]));
+        json_append(all, archive_record(messages->pdata[i]));
     }
     return keep_text(json_print(all));
 }

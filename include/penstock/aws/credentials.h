@@ -13,7 +13,6 @@ typedef struct {
 
 Credentials *credentials_new(const char *access_key, const char *secret_key,
                              const char *session_token, gint64 expires);
-Credentials *credentials_ref(Credentials *credentials);
 void credentials_unref(Credentials *credentials);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Credentials, credentials_unref)
 

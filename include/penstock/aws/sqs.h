@@ -47,9 +47,8 @@ SqsMessage *sqs_message_ref(SqsMessage *message);
 void sqs_message_unref(SqsMessage *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SqsMessage, sqs_message_unref)
 
-/* From and to the shape that ReceiveMessage replies with. NULL without a Body. */
+/* From the shape that ReceiveMessage replies with. NULL without a Body. */
 SqsMessage *sqs_message_from_json(const Json *wire);
-Json *sqs_message_to_json(const SqsMessage *message);
 /* From and to the shape of MessageAttributes. */
 Attributes *sqs_attributes_from_json(const Json *wire);
 Json *sqs_attributes_to_json(const Attributes *attributes);

@@ -38,7 +38,6 @@ typedef struct {
     const char *encoding;    /* NULL for UTF-8 */
     const char *delimiter;   /* CSV; NULL for a file of one column */
     GPtrArray *columns;      /* of the current table: its header's names */
-    gint64 title_rows;       /* of the current table: rows passed over above its header */
 } FileFacts;
 
 /* Borrowed for the length of the call. */

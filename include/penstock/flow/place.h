@@ -9,10 +9,6 @@
 Json *place_get(const Json *document, const char *place);
 /* -1 unless it is in a list of steps. */
 int place_index(const char *place);
-/* Another place in the same list. */
-char *place_sibling(const char *place, int index);
-/* The step whose branch holds this place, or "on_error"; NULL on the main line. */
-char *place_owner(const char *place);
 /* The place that a message goes to from this one. */
 char *place_after(const char *place);
 /* The enabled steps that a message has passed on its way here, in order and without the source.

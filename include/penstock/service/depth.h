@@ -15,7 +15,5 @@ typedef struct {
 } DepthHistory;
 
 void depth_add(DepthHistory *history, gint64 depth, gint64 time_ms);
-/* Messages a second over the last minute: negative while it drains. */
-double depth_rate(const DepthHistory *history);
 /* "draining 12/s, empty in 5m 30s", "growing 3/s", "steady" or "empty". */
 char *depth_trend(const DepthHistory *history);

@@ -36,7 +36,7 @@ Credentials *credentials_new(const char *access_key, const char *secret_key,
     return credentials;
 }
 
-Credentials *credentials_ref(Credentials *credentials) {
+static Credentials *credentials_ref(Credentials *credentials) {
     return g_atomic_rc_box_acquire(credentials);
 }
 
