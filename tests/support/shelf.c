@@ -11,11 +11,12 @@ const char *shelf_url(Shelf shelf, const char *key) {
     return format_text("s3://%s/%s", shelf.bucket, key);
 }
 
-void shelf_put_with(Shelf shelf, const char *key, const char *text, const Pairs *headers) {
+const char *shelf_put_with(Shelf shelf, const char *key, const char *text, const Pairs *headers) {
     g_autoptr(GBytes) body = g_bytes_new(text, strlen(text));
     S3Object object = {.bucket = shelf.bucket, .key = key};
-    g_autofree char *etag = NULL;
+    char *etag = NULL;
     MUST(etag = s3_put(shelf.server->client, &object, body, headers, NULL, &must));
+    return keep_text(etag);
 }
 
 void shelf_put(Shelf shelf, const char *key, const char *text) {
@@ -36,16 +37,20 @@ const char *shelf_header(Shelf shelf, const char *key, const char *name) {
     return pairs_get(headers, name) ? format_text("%s", pairs_get(headers, name)) : "";
 }
 
-const char *shelf_keys(Shelf shelf) {
+const char *shelf_keys_joined(Shelf shelf, const char *separator) {
     g_autoptr(S3Page) page = NULL;
     S3ListRequest request = {.bucket = shelf.bucket};
     MUST(page = s3_list_page(shelf.server->client, &request, NULL, &must));
     GString *keys = g_string_new(NULL);
     for (guint i = 0; i < page->entries->len; i++) {
-        g_string_append_printf(keys, "%s%s", i ? "|" : "",
+        g_string_append_printf(keys, "%s%s", i ? separator : "",
                                g_array_index(page->entries, S3Entry, i).key);
     }
     return keep_text(g_string_free(keys, FALSE));
+}
+
+const char *shelf_keys(Shelf shelf) {
+    return shelf_keys_joined(shelf, "|");
 }
 
 static AwsReply *call_on_bucket(Shelf shelf, AwsCall call, const char *flag) {

@@ -14,13 +14,15 @@ typedef struct {
 Shelf shelf_new(const Server *server);
 const char *shelf_url(Shelf shelf, const char *key);
 void shelf_put(Shelf shelf, const char *key, const char *text);
-void shelf_put_with(Shelf shelf, const char *key, const char *text, const Pairs *headers);
+/* Returns the ETag. */
+const char *shelf_put_with(Shelf shelf, const char *key, const char *text, const Pairs *headers);
 /* NULL when there is no such object. */
 const char *shelf_get(Shelf shelf, const char *key);
 /* "" when the object has no such header. */
 const char *shelf_header(Shelf shelf, const char *key, const char *name);
 /* The first thousand, joined by '|'. */
 const char *shelf_keys(Shelf shelf);
+const char *shelf_keys_joined(Shelf shelf, const char *separator);
 /* Multipart uploads that were neither completed nor aborted. */
 int shelf_open_uploads(Shelf shelf);
 void shelf_keep_versions(Shelf shelf);

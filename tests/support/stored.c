@@ -1,5 +1,7 @@
 #include "stored.h"
 
+#include "shelf.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,32 +11,19 @@ void store_bucket(const char *bucket) {
 
 const char *store_with(const char *bucket, const char *key, const char *text,
                        const Pairs *headers) {
-    g_autoptr(GBytes) body = g_bytes_new(text, strlen(text));
-    char *etag = NULL;
-    MUST(etag = s3_put(queue_server->client, &(S3Object){.bucket = bucket, .key = key}, body,
-                       headers, NULL, &must));
-    return keep_text(etag);
+    return shelf_put_with((Shelf){queue_server, bucket}, key, text, headers);
 }
 
 const char *stored_text(const char *bucket, const char *key) {
-    g_autoptr(AwsReply) reply = NULL;
-    g_autoptr(GBytes) body = NULL;
-    MUST(reply = s3_get(queue_server->client, &(S3Object){.bucket = bucket, .key = key}, 0, 0, NULL,
-                        &must));
-    MUST(body = http_read_all(reply->http, BODY_MEMORY_LIMIT, NULL, &must));
-    return keep_text(g_strndup(g_bytes_get_data(body, NULL), g_bytes_get_size(body)));
+    const char *text = shelf_get((Shelf){queue_server, bucket}, key);
+    if (text == NULL) {
+        test_fail(__FILE__, __LINE__, "cannot read s3://%s/%s", bucket, key);
+    }
+    return text;
 }
 
 const char *stored_keys(const char *bucket) {
-    g_autoptr(S3Page) page = NULL;
-    MUST(page =
-             s3_list_page(queue_server->client, &(S3ListRequest){.bucket = bucket}, NULL, &must));
-    GString *keys = g_string_new(NULL);
-    for (guint i = 0; i < page->entries->len; i++) {
-        g_string_append_printf(keys, "%s%s", i ? " " : "",
-                               g_array_index(page->entries, S3Entry, i).key);
-    }
-    return keep_text(g_string_free(keys, FALSE));
+    return shelf_keys_joined((Shelf){queue_server, bucket}, " ");
 }
 
 static int by_text(const void *left, const void *right) {
