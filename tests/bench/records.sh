@@ -25,4 +25,4 @@ make_flow() {
 }
 
 # Tools differ in spacing and in what they take for a number, so a run is judged by its tokens.
-tokens_in() { grep -oE '[0-9a-f]{32}' "$1" | cksum; }
+tokens_in() { LC_ALL=C grep -oP '[0-9a-f]{32}' "$1" | cksum; }

@@ -11,5 +11,5 @@ contender "s5cmd, tuned" "$s5cmd" cp --concurrency 16 --part-size 16 s3://bench/
 contender rclone "$rclone" copy minio:bench/files/large got
 contender "rclone, tuned" "$rclone" copy minio:bench/files/large got --multi-thread-streams 16 \
     --multi-thread-cutoff 16M --multi-thread-chunk-size 16M
-contender mc "$mc" cp --quiet minio/bench/files/large got/
+outsider mc "$mc" cp --quiet minio/bench/files/large got/
 outsider "AWS CLI" "$aws" s3 cp --no-progress s3://bench/files/large got/

@@ -6,7 +6,8 @@ direct cp 'files/*' s3://bench/files/
 expect_downloads
 
 contender penstock penstock s3 cp s3://bench/files got --recursive
-contender s5cmd "$s5cmd" cp 's3://bench/files/*' got/
+[ "$scheme" = https ] && runs=1 || runs=$ROUNDS
+enter "$runs" s5cmd "$s5cmd" cp 's3://bench/files/*' got/
 contender "rclone, tuned" "$rclone" copy minio:bench/files got --transfers 256 --checkers 256 \
     --no-check-dest --s3-no-head-object --use-server-modtime
 [ "$scheme" = https ] ||

@@ -5,7 +5,8 @@ small_files files "$count" 4096
 expect_uploads
 
 contender penstock penstock s3 cp files s3://bench/files --recursive
-contender s5cmd "$s5cmd" cp 'files/*' s3://bench/files/
+[ "$scheme" = https ] && runs=1 || runs=$ROUNDS
+enter "$runs" s5cmd "$s5cmd" cp 'files/*' s3://bench/files/
 contender "rclone, tuned" "$rclone" copy files minio:bench/files --transfers 256 --checkers 256 \
     --no-check-dest --s3-no-head --s3-no-check-bucket
 [ "$scheme" = https ] ||
