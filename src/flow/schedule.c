@@ -6,6 +6,8 @@ enum {
     MOST_UNSETTLED = 10000,
     MOST_UNSETTLED_BYTES = 16 * 1024 * 1024,
     ITEMS_PER_LIMITED_POLL = 10,
+    /* So that full speed comes within a few round trips. */
+    POLLERS_FOR_A_BUSY_POLL = 4,
     /* So many items in a row failing through no fault of their own means that none will work. */
     MOST_FAULTS_IN_A_ROW = 100,
 };
@@ -253,10 +255,9 @@ static void end_poll(Run *run, Poll *poll, PollResult result) {
         run->last_poll_bytes = run->unsettled_bytes - bytes_before;
     }
     run->exhausted |= result == POLL_ENDED;
-    /* Two more for each busy poll: full speed comes within a few round trips. */
     int most = run->lane_limit == 1 ? 1 : run->flow->source->type->source->pollers;
-    for (int i = 0;
-         i < 2 && result == POLL_BUSY && run->pollers_waiting == 0 && run->poller_count < most;
+    for (int i = 0; i < POLLERS_FOR_A_BUSY_POLL && result == POLL_BUSY &&
+                    run->pollers_waiting == 0 && run->poller_count < most;
          i++) {
         add_poller(run);
     }

@@ -5,7 +5,9 @@
 
 enum {
     BATCH_ROWS = 4096,
-    SLICE_MS = 8
+    SLICE_MS = 8,
+    /* The frame that answers the key takes a whole slice too. */
+    FIRST_SLICE_MS = 1,
 };
 
 Table *table_new(const TableType *type, void *state) {
@@ -154,8 +156,8 @@ static void examine_batch(Table *table) {
     }
 }
 
-void table_advance(Table *table) {
-    gint64 limit = g_get_monotonic_time() + SLICE_MS * G_TIME_SPAN_MILLISECOND;
+static void examine_for(Table *table, gint64 milliseconds) {
+    gint64 limit = g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
     while (table->examined < table->count) {
         examine_batch(table);
         if (g_get_monotonic_time() > limit) {
@@ -165,11 +167,15 @@ void table_advance(Table *table) {
     }
 }
 
+void table_advance(Table *table) {
+    examine_for(table, SLICE_MS);
+}
+
 static void rebuild(Table *table) {
     g_array_set_size(table->shown, 0);
     table->examined = 0;
     table->seeking = table->selected_key != NULL;
-    table_advance(table);
+    examine_for(table, FIRST_SLICE_MS);
 }
 
 static void remember_selection(Table *table) {
