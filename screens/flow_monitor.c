@@ -277,7 +277,7 @@ static bool has_failure(void *state) {
 }
 
 static const char *why_not_step(void *state) {
-    return selected_failure(state)->origin ? NULL : "That message was too large to keep";
+    return selected_failure(state)->origin ? NULL : "that message was too large to keep";
 }
 
 static void step_failure(void *state) {

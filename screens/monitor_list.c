@@ -73,7 +73,7 @@ static RunningFlow *selected(void *state) {
 }
 
 static const char *needs_flow(void *state) {
-    return selected(state) ? NULL : "No flow has been run yet";
+    return selected(state) ? NULL : "no flow has been run yet";
 }
 
 static bool is_running(void *state) {

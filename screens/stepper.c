@@ -135,7 +135,7 @@ static const char *why_no_start(void *state) {
 
 static const char *why_no_more(void *state) {
     return is_in(state, STEPPING_ENDED)
-               ? "The run has ended: r runs it again, i takes another input"
+               ? "the run has ended: r runs it again, i takes another input"
                : why_no_start(state);
 }
 
@@ -167,8 +167,8 @@ static const char *why_no_back(void *state) {
     g_autoptr(Frame) earlier =
         stepper->shown ? stepping_neighbour(stepper->stepping, stepper->shown, -1) : NULL;
     return earlier                                    ? NULL
-           : stepper->shown && stepper->shown->parent ? "Earlier steps are no longer kept"
-                                                      : "Nothing came before this";
+           : stepper->shown && stepper->shown->parent ? "earlier steps are no longer kept"
+                                                      : "nothing came before this";
 }
 
 static void back(void *state) {
@@ -192,7 +192,7 @@ static void pause_run(void *state) {
 }
 
 static const char *why_no_rerun(void *state) {
-    return stepper_origin(state) ? why_no_start(state) : "There is no message yet";
+    return stepper_origin(state) ? why_no_start(state) : "there is no message yet";
 }
 
 static void rerun(void *state) {
@@ -200,7 +200,7 @@ static void rerun(void *state) {
 }
 
 static const char *needs_step(void *state) {
-    return stepper_selected_place(state) ? NULL : "Select a step first";
+    return stepper_selected_place(state) ? NULL : "select a step first";
 }
 
 static void set_breakpoint(void *state, const char *condition) {
@@ -256,11 +256,11 @@ static bool is_unsaved(void *state) {
 }
 
 static const char *why_no_undo(void *state) {
-    return ((Stepper *)state)->changes > 0 ? NULL : "No step has been changed here";
+    return ((Stepper *)state)->changes > 0 ? NULL : "no step has been changed here";
 }
 
 static const char *needs_frame(void *state) {
-    return ((Stepper *)state)->shown ? NULL : "There is no message yet";
+    return ((Stepper *)state)->shown ? NULL : "there is no message yet";
 }
 
 static void move_focus(void *state) {

@@ -12,10 +12,10 @@ enum {
 const char *stepper_why_no_edit(void *state) {
     const Stepper *stepper = state;
     if (stepper->shown != stepper->latest) {
-        return "Only the latest step's message can change: r starts again";
+        return "only the latest step's message can change: r starts again";
     }
     bool goes_on = stepper_is_paused(stepper) && stepper->latest && frame_onward(stepper->latest);
-    return goes_on ? NULL : "No message goes on from here: r starts again";
+    return goes_on ? NULL : "no message goes on from here: r starts again";
 }
 
 static Message *onward_message(const Stepper *stepper) {

@@ -84,27 +84,27 @@ void stepper_begin(Stepper *stepper, const Message *sample, const char *place,
 extern const MenuItem stepper_inputs[];
 /* Whether an input is on its way. */
 bool stepper_is_preparing(const Stepper *stepper);
-void stepper_choose_input(void *stepper);
-void stepper_type_input(void *stepper);
-void stepper_saved_input(void *stepper);
-void stepper_live_input(void *stepper);
-void stepper_file_input(void *stepper);
-void stepper_switch_sends(void *stepper);
+void stepper_choose_input(void *state);
+void stepper_type_input(void *state);
+void stepper_saved_input(void *state);
+void stepper_live_input(void *state);
+void stepper_file_input(void *state);
+void stepper_switch_sends(void *state);
 
 /* stepper_edit.c */
 
-const char *stepper_why_no_edit(void *stepper);
-void stepper_edit_body(void *stepper);
-void stepper_edit_headers(void *stepper);
-void stepper_change_step(void *stepper);
-void stepper_add_step(void *stepper);
-void stepper_undo(void *stepper);
-void stepper_save(void *stepper);
-void stepper_save_case(void *stepper);
+const char *stepper_why_no_edit(void *state);
+void stepper_edit_body(void *state);
+void stepper_edit_headers(void *state);
+void stepper_change_step(void *state);
+void stepper_add_step(void *state);
+void stepper_undo(void *state);
+void stepper_save(void *state);
+void stepper_save_case(void *state);
 
 /* stepper_view.c */
 
-void stepper_draw(void *stepper, Rect area);
+void stepper_draw(void *state, Rect area);
 /* "840µs", "12ms" */
 char *stepper_time_text(gint64 microseconds);
 

@@ -42,7 +42,7 @@ static Json *unfolded(const Json *output) {
     const char *text = json_get_string(output, "body");
     g_autoptr(Json) body = text ? json_parse(text, -1, NULL) : NULL;
     g_autofree char *compact = json_type(body) >= JSON_ARRAY ? json_print(body) : NULL;
-    if (compact && g_str_equal(compact, text)) {
+    if (compact && text_equal(compact, text)) {
         json_set(copy, "body", g_steal_pointer(&body));
     }
     return copy;

@@ -95,6 +95,17 @@ TEST(a_breakpoint_an_edit_and_a_changed_step) {
     assert_contains(file_content(saved_flow_file("changed")), "$.amount > 1\"");
 }
 
+TEST(an_exported_message_or_a_local_file_is_an_input) {
+    const char *exported = scratch_file(
+        "saved.jsonl", json_text("{'version':1,'MessageId':'m-1','Body':'from an export'}\n"));
+    Terminal *terminal = open_stepper("files");
+    press(terminal, "s", "saved or exported from a queue");
+    enter_text(terminal, exported, "Enter", "sqsMessageId: m-1");
+    press(terminal, "i f", "It goes in whole");
+    enter_text(terminal, scratch_file("rows.csv", "id\n7\n"), "Enter", "fileName: rows.csv");
+    terminal_quit(terminal);
+}
+
 static bool has_one_visible(void *url) {
     return visible_in(url) == 1;
 }
@@ -185,6 +196,7 @@ int main(void) {
         cmocka_unit_test(a_live_message_is_held_through_a_rerun_and_released_on_leaving),
         cmocka_unit_test(sends_need_a_typed_word_and_then_show_plainly),
         cmocka_unit_test(flows_run_side_by_side_and_a_failure_opens_in_the_stepper),
+        cmocka_unit_test(an_exported_message_or_a_local_file_is_an_input),
         cmocka_unit_test(random_keys_do_no_harm),
     };
     return RUN_TESTS(tests, start_server, NULL);
