@@ -6,6 +6,7 @@
 #include "penstock/aws/sns_admin.h"
 #include "penstock/aws/sqs_admin.h"
 #include "penstock/aws/sts.h"
+#include "penstock/service/archive.h"
 
 #define QUEUE "http://127.0.0.1/111122223333/orders"
 #define TOPIC "arn:aws:sns:eu-west-1:111122223333:events"
@@ -87,7 +88,7 @@ static void fuzz_sqs(const Sample *sample) {
         sqs_receive(answered(sample), QUEUE, &(SqsReceive){.max_messages = 10}, NULL, &error);
     guint count = succeeded(received, &error) ? received->len : 0;
     for (guint i = 0; i < count; i++) {
-        json_free(sqs_message_to_json(received->pdata[i]));
+        json_free(archive_record(received->pdata[i]));
     }
     EntryResult results[G_N_ELEMENTS(messages)] = {0};
     take_results(sqs_send_batch(answered(sample), QUEUE, messages, 2, results, NULL, &error),
