@@ -12,8 +12,6 @@
 
 #include <stdio.h>
 
-#define SAMPLES "tests/faults/formats/1/"
-
 enum {
     SQLITE_USER_VERSION_END = 63
 };
@@ -25,6 +23,10 @@ typedef enum {
     SCRAMBLED,
 } Damage;
 
+static const char *sample_path(const char *name) {
+    return format_text("tests/faults/formats/1/%s", name);
+}
+
 static GString *read_bytes(const char *path) {
     g_autofree char *bytes = NULL;
     gsize size = 0;
@@ -33,7 +35,7 @@ static GString *read_bytes(const char *path) {
 }
 
 static GString *sample(const char *name, Damage damage) {
-    GString *bytes = read_bytes(format_text(SAMPLES "%s", name));
+    GString *bytes = read_bytes(sample_path(name));
     if (damage == NEWER && g_str_has_suffix(name, ".db")) {
         bytes->str[SQLITE_USER_VERSION_END] = 2;
     } else if (damage == NEWER) {
@@ -106,7 +108,7 @@ static const char *run_or_save_flow(const char *path) {
 }
 
 TEST(flows) {
-    penstock_ok("flow", "check", SAMPLES "flow.json");
+    penstock_ok("flow", "check", sample_path("flow.json"));
     assert_spoilt_ones_are_kept("flow.json", scratch_path("flow.json"), run_or_save_flow);
 }
 
@@ -118,7 +120,7 @@ static const char *recover_draft(const char *path) {
 
 TEST(unsaved_flows) {
     g_autoptr(FlowDraft) draft = NULL;
-    MUST(draft = draft_recover(SAMPLES "draft.json", step_types, &must));
+    MUST(draft = draft_recover(sample_path("draft.json"), step_types, &must));
     assert_string_equal(json_get_string(draft_document(draft), "name"), "unsaved");
     assert_true(draft_is_changed(draft));
     assert_spoilt_ones_are_kept("draft.json", scratch_path("draft.json"), recover_draft);
@@ -146,8 +148,8 @@ static const char *progress_path(const char *url) {
 }
 
 static const char *run_or_reset(G_GNUC_UNUSED const char *path) {
-    expect_status(1, penstock("flow", "run", "--drain", "--reset", SAMPLES "flow.json"));
-    return expect_status(1, penstock("flow", "run", "--drain", SAMPLES "flow.json")).err;
+    expect_status(1, penstock("flow", "run", "--drain", "--reset", sample_path("flow.json")));
+    return expect_status(1, penstock("flow", "run", "--drain", sample_path("flow.json"))).err;
 }
 
 TEST(progress) {
@@ -161,7 +163,7 @@ TEST(progress) {
     const char *sent_before = make_queue(server, "kept-a", NULL);
     const char *failed_before = make_queue(server, "kept-b", NULL);
     const char *path = install("progress.db", AS_IT_IS, progress_path(server->endpoint));
-    penstock_ok("flow", "run", "--drain", SAMPLES "flow.json");
+    penstock_ok("flow", "run", "--drain", sample_path("flow.json"));
     assert_string_equal(take_bodies(server, failed_before), "{\"order\":\"b\"}");
     assert_spoilt_ones_are_kept("progress.db", path, run_or_reset);
     assert_string_equal(take_bodies(server, sent_before), "");
@@ -175,7 +177,7 @@ static const char *import_or_add(const char *path) {
 TEST(exports) {
     const Server *server = use_sandbox();
     const char *url = make_queue(server, "orders.fifo", NULL);
-    penstock_ok("queue", "import", "orders.fifo", SAMPLES "export.jsonl");
+    penstock_ok("queue", "import", "orders.fifo", sample_path("export.jsonl"));
     assert_spoilt_ones_are_kept("export.jsonl", scratch_path("export.jsonl"), import_or_add);
     g_autoptr(GPtrArray) messages = empty_queue(server, url);
     assert_int_equal(messages->len, 2);

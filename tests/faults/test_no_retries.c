@@ -20,7 +20,7 @@ static void fail_the_destination(void **state, const char *operation, Fault kind
 }
 
 static void failed_sends_stay(void **state) {
-    fail_the_destination(state, "SendMessageBatch", FAULT_PARTIAL_BATCH | FAULT_DROP);
+    fail_the_destination(state, "SendMessageBatch", FAULT_PARTIAL_BATCH | FAULT_SERVER_ERROR);
 }
 
 static void failed_publishes_stay(void **state) {
