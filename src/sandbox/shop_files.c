@@ -66,11 +66,13 @@ static GString *write_stock(Shop *shop) {
     g_autoptr(GString) text = g_string_new("Artikel;Bezeichnung;Lager;Bestand;Preis\r\n");
     for (size_t row = 0; row < SHOP_PRODUCT_COUNT * G_N_ELEMENTS(depots); row++) {
         const Product *product = &shop_products[row / G_N_ELEMENTS(depots)];
+        int stock = (int)(g_rand_int(shop->random) % 300) - 60;
         g_string_append_printf(text, "%s;%s;%s;%d;%d,%02d\r\n", product->sku, product->german_name,
-                               depots[row % G_N_ELEMENTS(depots)],
-                               MAX(0, (int)(g_rand_int(shop->random) % 300) - 60),
+                               depots[row % G_N_ELEMENTS(depots)], MAX(0, stock),
                                product->cents / 100, product->cents % 100);
     }
+    /* A bad row, with one semicolon too many. */
+    g_string_append(text, "TEA-100;Tee; lose;Hamburg;12;7,90\r\n");
     return pack(shop, text, "bestand.csv");
 }
 

@@ -110,8 +110,10 @@ static Json *path_to(const SampleFlow *flow, const char *place, bool with_filter
     json_set(document, "source", parse_own("{\"type\": \"timer\"}"));
     Json *steps = json_add(document, "steps", json_new_array());
     if (g_str_has_prefix(place, "on_error")) {
-        json_append(steps, parse_own("{\"type\": \"set\", \"headers\": {\"errorMessage\": "
-                                     "\"what went wrong\", \"errorStep\": \"its step\"}}"));
+        json_append(
+            steps,
+            parse_own("{\"type\": \"set\", \"headers\": {\"errorMessage\": "
+                      "\"what went wrong\", \"errorStep\": \"its step\", \"lineNumber\": 2}}"));
     }
     g_autoptr(GPtrArray) upstream = place_upstream(flow->document, place);
     for (guint i = 0; i < upstream->len; i++) {
