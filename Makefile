@@ -110,7 +110,8 @@ install: build/penstock
 	install -D build/penstock '$(DESTDIR)$(PREFIX)/bin/penstock'
 	install -D -m 644 -t '$(SHARE)/man/man1' man/penstock.1
 	install -D -m 644 -t '$(SHARE)/man/man5' man/penstock-flow.5
-	install -D -m 644 -t '$(SHARE)/doc/penstock' LICENSE $(wildcard docs/*.md)
+	install -D -m 644 -t '$(SHARE)/doc/penstock' LICENSE README.md
+	@for file in $$(find docs themes -type f); do install -D -m 644 $$file '$(SHARE)/doc/penstock/'$$file || exit; done
 	@$(foreach name,bash zsh fish,build/penstock completion $(name) >build/completion && \
 		install -D -m 644 build/completion '$(COMPLETION_$(name))' &&) true
 
