@@ -393,15 +393,20 @@ TerminalCell terminal_cell(Terminal *terminal, const char *text) {
     g_autoptr(GArray) places = g_array_new(FALSE, TRUE, sizeof(VTermPos));
     g_autofree char *screen = read_screen(terminal, places);
     VTermPos at = g_array_index(places, VTermPos, strstr(screen, text) - screen);
+    return terminal_cell_at(terminal, at.col, at.row);
+}
+
+TerminalCell terminal_cell_at(Terminal *terminal, int x, int y) {
     VTermScreenCell cell;
-    vterm_screen_get_cell(terminal->screen, at, &cell);
+    vterm_screen_get_cell(terminal->screen, (VTermPos){.row = y, .col = x}, &cell);
     return (TerminalCell){.foreground = rgb_of(terminal, cell.fg),
                           .background = rgb_of(terminal, cell.bg),
                           .bold = cell.attrs.bold,
                           .reverse = cell.attrs.reverse,
                           .underline = cell.attrs.underline,
-                          .x = at.col,
-                          .y = at.row};
+                          .x = x,
+                          .y = y,
+                          .character = cell.chars[0]};
 }
 
 typedef struct {

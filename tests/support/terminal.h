@@ -41,10 +41,13 @@ typedef struct {
     int foreground, background; /* 0xRRGGBB, or -1 for the terminal's own */
     bool bold, reverse, underline;
     int x, y;
+    gunichar character; /* 0 in an empty cell */
 } TerminalCell;
 
 /* Waits for the text, and describes its first character. */
 TerminalCell terminal_cell(Terminal *terminal, const char *text);
+/* A cell of the frame that was read last. */
+TerminalCell terminal_cell_at(Terminal *terminal, int x, int y);
 /* Waits until the terminal is as a shell needs it: main screen, cursor, echo, no mouse. */
 void terminal_wait_restored(Terminal *terminal);
 
