@@ -78,6 +78,8 @@ void use_keyring(void) {
             "made-up-password", ARGUMENTS(format_text("XDG_RUNTIME_DIR=%s", g_get_home_dir())));
         wait_until(is_unlocked, NULL, "the keyring");
     }
+    /* A test that was skipped or failed may have left it frozen. */
+    test_keyring_freeze(false);
 }
 
 void use_no_keyring(void) {
