@@ -40,7 +40,7 @@ static Trial *trial_new(const Sample *sample) {
                      bytes_take_text(g_strdup(halves[1])),
                      json_parse(halves[1], -1, NULL),
                      pairs_of("stage", "prod", "limit", "100", NULL),
-                     {trial, get_header, get_record, get_bytes}};
+                     {trial, .header = get_header, .record = get_record, .bytes = get_bytes}};
     return trial;
 }
 
