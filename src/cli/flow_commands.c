@@ -124,6 +124,8 @@ static GStrv command_to_run(const Invocation *invocation, const char *program) {
         pairs_of("--connection", global->connection, "--profile", global->profile, "--region",
                  global->region, "--endpoint-url", global->endpoint_url, "--ca-bundle",
                  global->ca_bundle, NULL);
+    pairs_add(carried, "--request-payer",
+              global->request_payer != FIELD_UNSET ? "requester" : NULL);
     for (char **setting = flags->set; setting && *setting; setting++) {
         pairs_add(carried, "--set", *setting);
     }
