@@ -104,17 +104,9 @@ TEST(a_message_that_comes_back_during_its_release_is_not_skipped) {
     assert_true(holds_add(holds, &(SqsMessage){"id", .receipt_handle = "third"}));
 }
 
-static void deny_deletes(const MockRequest *request, MockReply *reply, void *data) {
-    if (is_call(request, "DeleteMessageBatch", "")) {
-        mock_reply_error(request, reply, 403, "AccessDenied");
-    } else {
-        mock_forward(request, reply, ((const Trial *)data)->server->endpoint);
-    }
-}
-
 TEST(a_run_that_may_not_delete_stops_instead_of_repeating_for_ever) {
     g_autoptr(Trial) trial = trial_new(&from_queue, &to_queue, 20);
-    g_autoptr(Mock) mock = mock_start(deny_deletes, trial);
+    g_autoptr(Mock) mock = mock_start_denying(trial->server, "DeleteMessageBatch");
     use_mock(mock);
     Outcome outcome = expect_status(1, process_await(start_flow(trial_flow(trial, ""), NULL)));
     assert_contains(outcome.err, "would be delivered again and again");

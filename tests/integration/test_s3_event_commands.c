@@ -68,14 +68,6 @@ TEST(a_plan_that_has_gone_stale_is_not_applied) {
     assert_contains(policy_of(url), "Newer");
 }
 
-static void deny_queues(const MockRequest *request, MockReply *reply, G_GNUC_UNUSED void *data) {
-    if (text_equal(request->operation, "GetQueueAttributes")) {
-        mock_reply_error(request, reply, 403, "AccessDenied");
-    } else {
-        mock_forward(request, reply, queue_server->endpoint);
-    }
-}
-
 TEST(trace_names_the_hop_that_fails) {
     store_bucket("traced");
     store("traced", "in/a.csv", "x");
@@ -98,7 +90,7 @@ TEST(trace_names_the_hop_that_fails) {
     assert_contains(expect_status(1, penstock("s3", "trace", "s3://traced/in/a.csv")).err,
                     "the queue policy traced");
 
-    g_autoptr(Mock) mock = mock_start(deny_queues, NULL);
+    g_autoptr(Mock) mock = mock_start_denying(queue_server, "GetQueueAttributes");
     use_mock(mock);
     assert_contains(penstock_ok("s3", "trace", "s3://traced/in/a.csv", "--json").out,
                     json_text("'hop':'queue','name':'traced','status':'unknown'"));

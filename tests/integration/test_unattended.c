@@ -77,19 +77,11 @@ TEST(one_empty_reply_does_not_end_a_drain) {
     assert_tally(drain_move("shy-from", "shy-to"), 25, 25, 0, 0, 0);
 }
 
-static void refuse_deletes(const MockRequest *request, MockReply *reply, void *backend) {
-    if (text_equal(request->operation, "DeleteMessageBatch")) {
-        mock_reply_error(request, reply, 403, "AccessDenied");
-    } else {
-        mock_forward(request, reply, ((const Server *)backend)->endpoint);
-    }
-}
-
 TEST(a_delete_is_tried_three_times_and_then_reported) {
     const Server *sandbox = use_sandbox();
     fill_queue(sandbox, make_queue(sandbox, "stuck-from", NULL), ARGUMENTS("a"));
     make_queue(sandbox, "stuck-to", NULL);
-    g_autoptr(Mock) mock = mock_start(refuse_deletes, (void *)sandbox);
+    g_autoptr(Mock) mock = mock_start_denying(sandbox, "DeleteMessageBatch");
     use_mock(mock);
     FlowResult result = drain_move("stuck-from", "stuck-to");
     assert_int_equal(mock_count(mock, "DeleteMessageBatch"), 3);

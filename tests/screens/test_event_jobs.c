@@ -41,20 +41,12 @@ TEST(the_failing_hop_is_named_and_mended) {
     terminal_quit(terminal);
 }
 
-static void hide_queues(const MockRequest *request, MockReply *reply, void *server) {
-    if (text_equal(request->operation, "GetQueueAttributes")) {
-        mock_reply_error(request, reply, 403, "AccessDenied");
-    } else {
-        mock_forward(request, reply, ((const Server *)server)->endpoint);
-    }
-}
-
 TEST(a_hop_that_may_not_be_read_is_unknown) {
     Shelf shelf = shelf_new(use_sandbox());
     make_queue(shelf.server, "private", NULL);
     penstock_ok("s3", "notify", shelf_url(shelf, ""), "private", "--yes");
     shelf_put(shelf, "a.csv", "id\n");
-    g_autoptr(Mock) mock = mock_start(hide_queues, (void *)shelf.server);
+    g_autoptr(Mock) mock = mock_start_denying(shelf.server, "GetQueueAttributes");
     use_mock(mock);
     Terminal *terminal = browser_start(shelf_url(shelf, ""), "unknown");
     browser_wait_selected(terminal, "a.csv");

@@ -236,17 +236,9 @@ TEST(a_topic_is_made_subscribed_and_followed_to_its_message) {
     terminal_quit(terminal);
 }
 
-static void deny_listing(const MockRequest *request, MockReply *reply, void *data) {
-    if (text_equal(request->operation, "ListQueues")) {
-        mock_reply_error(request, reply, 403, "AccessDenied");
-    } else {
-        forward(request, reply, data);
-    }
-}
-
 TEST(a_queue_opens_by_name_where_listing_is_denied) {
     given_queue("unlisted");
-    g_autoptr(Mock) mock = mock_start(deny_listing, NULL);
+    g_autoptr(Mock) mock = mock_start_denying(queue_server, "ListQueues");
     use_mock(mock);
     Terminal *terminal = open_screens_at("queues");
     terminal_wait_for(terminal, "Press o to open a queue");

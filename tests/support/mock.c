@@ -10,9 +10,15 @@ enum {
     MOST_CONNECTIONS = 4096
 };
 
+typedef struct {
+    const Server *backend;
+    const char *operation;
+} Denial;
+
 struct Mock {
     MockHandler handler;
     void *data;
+    Denial *denial; /* or NULL */
     Server server;
     HttpPool *backends;
 
@@ -151,6 +157,22 @@ void mock_set_gone(Mock *mock, bool gone) {
     }
 }
 
+static void deny(const MockRequest *request, MockReply *reply, void *data) {
+    const Denial *denial = data;
+    if (text_equal(request->operation, denial->operation)) {
+        mock_reply_error(request, reply, 403, "AccessDenied");
+    } else {
+        mock_forward(request, reply, denial->backend->endpoint);
+    }
+}
+
+Mock *mock_start_denying(const Server *backend, const char *operation) {
+    Denial *denial = g_memdup2(&(Denial){backend, operation}, sizeof *denial);
+    Mock *mock = mock_start(deny, denial);
+    mock->denial = denial;
+    return mock;
+}
+
 void mock_free(Mock *mock) {
     if (mock == NULL) {
         return;
@@ -160,6 +182,7 @@ void mock_free(Mock *mock) {
     http_pool_free(mock->backends);
     g_ptr_array_unref(mock->log);
     g_hash_table_unref(mock->counts);
+    g_free(mock->denial);
     g_free(mock);
 }
 

@@ -1,13 +1,13 @@
 /* A scripted HTTP server on loopback, inside the test's own process.
  *
- *     static void deny_sends(const MockRequest *request, MockReply *reply, void *data) {
+ *     static void fail_sends(const MockRequest *request, MockReply *reply, void *data) {
  *         if (text_equal(request->operation, "SendMessageBatch")) {
- *             mock_reply_error(request, reply, 403, "AccessDenied");
+ *             mock_reply_error(request, reply, 500, "InternalError");
  *         } else {
  *             mock_forward(request, reply, ((const Server *)data)->endpoint);
  *         }
  *     }
- *     g_autoptr(Mock) mock = mock_start(deny_sends, (void *)backend);
+ *     g_autoptr(Mock) mock = mock_start(fail_sends, (void *)backend);
  *     use_mock(mock);
  */
 #pragma once
@@ -48,6 +48,8 @@ typedef struct {
 typedef void (*MockHandler)(const MockRequest *request, MockReply *reply, void *data);
 
 Mock *mock_start(MockHandler handler, void *data);
+/* Answers one operation with AccessDenied, and passes the rest on. */
+Mock *mock_start_denying(const Server *backend, const char *operation);
 /* Hangs up on every client, and waits for the handlers. */
 void mock_free(Mock *mock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mock, mock_free)
