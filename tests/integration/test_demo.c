@@ -7,15 +7,6 @@
 #include "penstock/service/archive.h"
 #include "penstock/service/session.h"
 
-static int count_entries(const char *folder) {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    int count = 0;
-    while (listing && g_dir_read_name(listing)) {
-        count++;
-    }
-    return count;
-}
-
 static void refuse_all(const MockRequest *request, MockReply *reply, G_GNUC_UNUSED void *data) {
     mock_reply_error(request, reply, 403, "AccessDenied");
 }
@@ -36,8 +27,8 @@ TEST(it_ignores_the_users_settings_and_leaves_nothing_behind) {
     expect_status(0, process_finish(process_spawn(command, NULL, environment)));
     assert_int_equal(mock_count(outside, NULL), 0);
     assert_string_equal(file_content(own), "not even JSON");
-    assert_int_equal(count_entries(scratch_path("own/penstock")), 1);
-    assert_int_equal(count_entries(scratch_path("temporary")), 1);
+    assert_int_equal(scratch_count("own/penstock"), 1);
+    assert_int_equal(scratch_count("temporary"), 1);
 }
 
 TEST(it_takes_no_other_connection) {

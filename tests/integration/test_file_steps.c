@@ -28,15 +28,6 @@ static const char *written(const char *name) {
     return keep_text(g_strdelimit(g_strdup(file_content(scratch_path(name))), "\"", '\''));
 }
 
-static guint count_files(const char *name) {
-    g_autoptr(GDir) folder = g_dir_open(scratch_path(name), 0, NULL);
-    guint count = 0;
-    while (folder && g_dir_read_name(folder)) {
-        count++;
-    }
-    return count;
-}
-
 TEST(a_folder_is_read_in_order_and_rows_know_their_origin) {
     scratch_file("tree/10.csv", "a\n\nz\n");
     scratch_file("tree/9.csv", "a\ny\n");
@@ -163,7 +154,7 @@ TEST(each_collected_file_gives_one_output) {
     assert_contains(result.log, "application/json");
     assert_string_equal(written("made/jan.json"), "[{'a':'1'},{'a':'2'}]\n");
     assert_string_equal(written("made/feb.json"), "[{'a':'3'}]\n");
-    assert_int_equal(count_files("made"), 2);
+    assert_int_equal(scratch_count("made"), 2);
 }
 
 TEST(per_record_gives_each_its_own_file) {
@@ -172,7 +163,7 @@ TEST(per_record_gives_each_its_own_file) {
                     "each/${fileName}")
                     .clean);
     assert_string_equal(written("each/two_2.json"), "{\n  'a': '2'\n}\n");
-    assert_int_equal(count_files("each"), 2);
+    assert_int_equal(scratch_count("each"), 2);
 }
 
 TEST(single_messages_are_gathered_up_to_a_count) {
@@ -182,11 +173,11 @@ TEST(single_messages_are_gathered_up_to_a_count) {
         "{'type':'encode','format':'csv','max_records':3,'max_age':'1h'},%s]}",
         write_to("batches/${fileName}"));
     assert_tally(result, .received = 7, .delivered = 7);
-    assert_int_equal(count_files("batches"), 3);
+    assert_int_equal(scratch_count("batches"), 3);
 }
 
 static bool has_output(void *name) {
-    return count_files(name) > 0;
+    return scratch_count(name) > 0;
 }
 
 TEST(gathering_ends_with_age_while_the_source_goes_on) {
@@ -229,7 +220,7 @@ TEST(a_source_that_keeps_up_does_not_cut_an_output_short) {
     drain_flow("{'version':1,'name':'t','source':{'type':'timer','every':0,'count':600},"
                "'steps':[{'type':'encode','format':'jsonl','max_age':'1h'},%s]}",
                write_to("whole/${fileName}"));
-    assert_int_equal(count_files("whole"), 1);
+    assert_int_equal(scratch_count("whole"), 1);
 }
 
 int main(void) {

@@ -106,3 +106,12 @@ void wait_until(bool (*ready)(void *data), void *data, const char *what) {
         g_usleep(20 * G_TIME_SPAN_MILLISECOND);
     }
 }
+
+int scratch_count(const char *name) {
+    g_autoptr(GDir) listing = g_dir_open(scratch_path(name), 0, NULL);
+    int count = 0;
+    while (listing && g_dir_read_name(listing)) {
+        count++;
+    }
+    return count;
+}

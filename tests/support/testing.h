@@ -49,6 +49,8 @@ const char *format_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const char *scratch_path(const char *name);
 /* Writes a file there, with the folders above it, and returns its path. */
 const char *scratch_file(const char *name, const char *content);
+/* The entries in a scratch folder; 0 when there is no such folder. */
+int scratch_count(const char *name);
 const char *file_content(const char *path);
 
 /* Polls until `ready` is true. The limit only keeps a broken test from hanging. */
