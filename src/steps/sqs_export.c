@@ -4,7 +4,7 @@
 #include "penstock/steps/sqs_headers.h"
 
 static Pairs *system_attributes(const Message *message) {
-    static const char prefix[] = "sqsAttr";
+    static const char prefix[] = SQS_SYSTEM_HEADER_PREFIX;
     g_autoptr(Json) headers = message_headers(message);
     Pairs *system = pairs_new();
     JSON_FOR_EACH (header, headers) {

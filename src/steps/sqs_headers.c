@@ -1,6 +1,5 @@
 #include "penstock/steps/sqs_headers.h"
 
-#define ATTRIBUTE_PREFIX "sqsMsgAttr"
 #define TYPES_HEADER "sqsMessageAttributeTypes"
 
 static void add_prefixed(Json *headers, const char *prefix, const char *name, const char *value) {
@@ -10,11 +9,11 @@ static void add_prefixed(Json *headers, const char *prefix, const char *name, co
 
 static void add_attributes(Json *headers, const SqsMessage *received) {
     PAIRS_FOR_EACH (pair, received->system) {
-        add_prefixed(headers, "sqsAttr", pair->name, pair->value);
+        add_prefixed(headers, SQS_SYSTEM_HEADER_PREFIX, pair->name, pair->value);
     }
     Json *types = json_add(headers, TYPES_HEADER, json_new_object());
     ATTRIBUTES_FOR_EACH (attribute, received->attributes) {
-        add_prefixed(headers, ATTRIBUTE_PREFIX, attribute->name, attribute->value);
+        add_prefixed(headers, SQS_ATTRIBUTE_HEADER_PREFIX, attribute->name, attribute->value);
         json_add_string(types, attribute->name, attribute->type);
     }
 }
@@ -39,7 +38,7 @@ Attributes *sqs_attributes_from_headers(const Message *message) {
     Attributes *attributes = attributes_new();
     const Json *types = message_header(message, TYPES_HEADER);
     JSON_FOR_EACH (type, json_type(types) == JSON_OBJECT ? types : NULL) {
-        g_autofree char *header = g_strconcat(ATTRIBUTE_PREFIX, json_name(type), NULL);
+        g_autofree char *header = g_strconcat(SQS_ATTRIBUTE_HEADER_PREFIX, json_name(type), NULL);
         const Json *value = message_header(message, header);
         if (json_type(value) > JSON_NULL && json_string(type)) {
             g_autofree char *text = json_to_text(value);
