@@ -69,7 +69,7 @@ static void log_as_json(const FlowEvent *event) {
     }
 }
 
-void cli_observe_run(const FlowEvent *event, void *invocation) {
+static void log_event(const FlowEvent *event, void *invocation) {
     const char *step = step_name(event->step);
     if (event->kind > EVENT_EFFECT) {
         return;
@@ -122,7 +122,7 @@ static void print_receipt(const Invocation *invocation, const Run *run) {
     }
 }
 
-bool cli_execute_run(Invocation *invocation, Run *run, GError **error) {
+static bool execute(Invocation *invocation, Run *run, GError **error) {
     bool ran = run_execute(run, invocation->cancellable, invocation->abandon, error);
     if (ran || run_receipt(run)->tally.received > 0) {
         print_receipt(invocation, run);
@@ -146,10 +146,10 @@ bool cli_run_flow(Invocation *invocation, Flow *flow, RunOptions options, GError
         flow_free(flow);
         return false;
     }
-    options.observe = cli_observe_run;
+    options.observe = log_event;
     options.observer_data = invocation;
     g_autoptr(Run) run = run_new(flow, &options);
-    return cli_execute_run(invocation, run, error);
+    return execute(invocation, run, error);
 }
 
 bool cli_accept_receive_cost(const Invocation *invocation, const ReceiveCost *cost,

@@ -24,10 +24,5 @@ Pairs *cli_flow_variables(GStrv settings, GError **error);
  * line's connection is used unless `options` has a session. True when the receipt is clean. */
 bool cli_run_flow(Invocation *invocation, Flow *flow, RunOptions options, GError **error);
 
-/* For a Run made elsewhere: give this as its observer, with the invocation as the data... */
-void cli_observe_run(const FlowEvent *event, void *invocation);
-/* ...and execute it here. */
-bool cli_execute_run(Invocation *invocation, Run *run, GError **error);
-
 /* States what receiving without deleting costs, and asks first when that is risky. */
 bool cli_accept_receive_cost(const Invocation *invocation, const ReceiveCost *cost, GError **error);
