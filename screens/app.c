@@ -103,7 +103,8 @@ static bool is_queue(const char *target) {
            (g_str_has_prefix(target, "arn:") && strstr(target, ":sqs:"));
 }
 
-bool screens_jump(const char *target, GError **error) {
+/* Goes where a `:` command or a command-line target says, such as "queues" or "s3://bucket/". */
+static bool screens_jump(const char *target, GError **error) {
     if (g_strv_contains(CHOICES("q", "q!", "quit", "exit"), target)) {
         ui_quit();
         return true;

@@ -8,8 +8,6 @@
 
 /* Runs the screens until the operator quits. */
 bool screens_run(const Launch *launch, GError **error);
-/* Goes where a `:` command or a command-line target says, such as "queues" or "s3://bucket/". */
-bool screens_jump(const char *target, GError **error);
 
 /* Always the first screen. `session` (or NULL) is the one that the command line chose. Jumps use
  * the top screen's session, so this screen sets its own as the operator chooses. */

@@ -38,10 +38,6 @@ void draw_text_right(Rect area, Role role, const char *text) {
     draw_text(rect_cut_right(&area, draw_width(text)), role, text);
 }
 
-void draw_text_centred(Rect area, Role role, const char *text) {
-    draw_text(rect_centre(area, draw_width(text), area.height), role, text);
-}
-
 void draw_text_tail(Rect area, Role role, const char *text) {
     int excess = draw_width(text) - area.width;
     if (text && excess > 0) {

@@ -61,7 +61,8 @@ static Letter letter_in(const Editor *editor, size_t at) {
     return letter_at(editor->text->str + at, editor->text->str + editor->text->len);
 }
 
-size_t editor_next(const Editor *editor, size_t at) {
+/* A character and those that combine with it move as one. */
+static size_t editor_next(const Editor *editor, size_t at) {
     while (at < editor->text->len) {
         at += letter_in(editor, at).size;
         if (at == editor->text->len || letter_in(editor, at).width > 0) {

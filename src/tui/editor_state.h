@@ -21,8 +21,6 @@ struct Editor {
     bool browsing; /* the arrows have moved in the list, so Enter takes from it */
 };
 
-/* A character and those that combine with it move as one. */
-size_t editor_next(const Editor *editor, size_t at);
 size_t editor_previous(const Editor *editor, size_t at);
 
 /* Moves the cursor by rows as they are wrapped, or to a cell. */

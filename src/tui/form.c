@@ -227,11 +227,8 @@ void form_focus(Form *form, const char *name) {
     }
 }
 
-const Field *form_focused(const Form *form) {
-    return form->entries[form->focus].field;
-}
-
-bool form_validate(Form *form) {
+/* Shows every error and moves to the first; true when there is none. */
+static bool form_validate(Form *form) {
     for (int i = 0; i < form->count; i++) {
         form->entries[i].touched = true;
     }

@@ -22,10 +22,6 @@ void screen_hint_typing(void) {
     hints.typing = true;
 }
 
-bool keymap_is_typing(void) {
-    return hints.typing;
-}
-
 char *action_key(const Action *action) {
     return g_strndup(action->key, strcspn(action->key, " "));
 }

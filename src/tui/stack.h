@@ -32,7 +32,6 @@ void keymap_reset_hints(void);
 typedef void (*KeyVisitor)(const Action *action, const char *disabled, void *data);
 void keymap_visit_screen(KeyVisitor visit, void *data);
 void keymap_visit_global(KeyVisitor visit, void *data);
-bool keymap_is_typing(void);
 /* The first of an action's keys. */
 char *action_key(const Action *action);
 

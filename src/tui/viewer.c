@@ -50,7 +50,7 @@ static const Row *row_at(const Viewer *viewer, size_t index) {
     return &g_array_index(viewer->rows, Row, index);
 }
 
-void viewer_set_wrap(Viewer *viewer, bool wrap) {
+static void viewer_set_wrap(Viewer *viewer, bool wrap) {
     if (wrap != viewer->wrap && viewer->first < viewer->rows->len) {
         viewer_scroll_to(viewer, row_at(viewer, viewer->first)->line);
     }

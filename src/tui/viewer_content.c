@@ -19,11 +19,12 @@ static Line *open_line(Viewer *viewer) {
     return &g_array_index(viewer->lines, Line, viewer->lines->len - 1);
 }
 
-void viewer_end_line(Viewer *viewer) {
+/* Does nothing between lines. */
+static void viewer_end_line(Viewer *viewer) {
     viewer->line_open = false;
 }
 
-void viewer_append(Viewer *viewer, Role role, const char *text, size_t size) {
+static void viewer_append(Viewer *viewer, Role role, const char *text, size_t size) {
     GArray *spans = viewer->spans;
     if (spans->len == 0 || g_array_index(spans, Span, spans->len - 1).role != role) {
         Span span = {(guint32)viewer->text->len, role};

@@ -39,7 +39,3 @@ struct Viewer {
     gssize match; /* the current one's offset, or -1 */
     Rect area, inside;
 };
-
-void viewer_append(Viewer *viewer, Role role, const char *text, size_t size);
-/* Does nothing between lines. */
-void viewer_end_line(Viewer *viewer);

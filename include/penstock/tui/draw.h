@@ -38,7 +38,6 @@ int draw_width(const char *text);
 void draw_text(Rect area, Role role, const char *text);
 void draw_textf(Rect area, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void draw_text_right(Rect area, Role role, const char *text);
-void draw_text_centred(Rect area, Role role, const char *text);
 /* Cuts the start instead of the end: for paths. */
 void draw_text_tail(Rect area, Role role, const char *text);
 /* These also cut what they drew off `line`, so that pieces in several roles follow each other. */

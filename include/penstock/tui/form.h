@@ -45,13 +45,9 @@ const Pairs *form_values(const Form *form);
 Pairs *form_shown_values(Form *form);
 void form_set(Form *form, const char *name, const char *text);
 bool form_is_changed(const Form *form);
-/* Shows every error and moves to the first; true when there is none. */
-bool form_validate(Form *form);
 /* Shows an error found elsewhere, until the next change. A NULL name means the whole form. */
 void form_set_error(Form *form, const char *name, const char *message);
 void form_focus(Form *form, const char *name);
-/* NULL on a button. */
-const Field *form_focused(const Form *form);
 
 /* Draws no box. form_height() is the height at which it need not scroll. */
 void form_draw(Form *form, Rect area, bool focused);

@@ -23,7 +23,6 @@ void viewer_free(Viewer *viewer);
 void viewer_clear(Viewer *viewer);
 /* To a line of the content, counted from 0. */
 void viewer_scroll_to(Viewer *viewer, size_t line);
-void viewer_set_wrap(Viewer *viewer, bool wrap); /* on at first */
 
 /* A line ends at each "\n". */
 void viewer_add(Viewer *viewer, Role role, const char *text);
