@@ -81,8 +81,7 @@ static void start(Rules *rules, Screen *owner, const TaskType *type, Work work) 
 
 static bool list(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable, GError **error) {
     Work *work = data;
-    work->current = s3_get_notifications(session_client(work->folder->session),
-                                         work->folder->bucket, cancellable, error);
+    work->current = notify_rules(work->folder->session, work->folder->bucket, cancellable, error);
     return work->current != NULL;
 }
 

@@ -1,10 +1,8 @@
 #include "resource_picker.h"
 
 #include "penstock/aws/config.h"
-#include "penstock/aws/s3.h"
-#include "penstock/aws/sns.h"
-#include "penstock/aws/sqs.h"
 #include "penstock/service/connections.h"
+#include "penstock/steps/assemble.h"
 
 enum {
     MOST_COMPLETIONS = 200
@@ -46,18 +44,7 @@ void field_picker_open(Form *form, const Field *field, const Pairs *items) {
 
 static Pairs *load_resources(void *data, GCancellable *cancellable, GError **error) {
     const Query *query = data;
-    AwsClient *client = session_client(query->session);
-    if (query->type == FIELD_BUCKET) {
-        return s3_list_buckets(client, cancellable, error);
-    }
-    bool queues = query->type == FIELD_QUEUE;
-    g_auto(GStrv) found = queues ? sqs_list_queues(client, NULL, cancellable, error)
-                                 : sns_list_topics(client, cancellable, error);
-    Pairs *names = found ? pairs_new() : NULL;
-    for (char **each = found; each && *each; each++) {
-        pairs_add(names, queues ? sqs_queue_name(*each) : sns_topic_name(*each), "");
-    }
-    return names;
+    return resource_list(query->session, query->type, cancellable, error);
 }
 
 static void query_free(void *data) {

@@ -28,6 +28,21 @@ static char *describe_topic(Session *session, const char *name, GCancellable *ca
                                : g_strdup("the topic exists");
 }
 
+Pairs *resource_list(Session *session, FieldType type, GCancellable *cancellable, GError **error) {
+    AwsClient *client = session_client(session);
+    if (type == FIELD_BUCKET) {
+        return s3_list_buckets(client, cancellable, error);
+    }
+    bool queues = type == FIELD_QUEUE;
+    g_auto(GStrv) found = queues ? sqs_list_queues(client, NULL, cancellable, error)
+                                 : sns_list_topics(client, cancellable, error);
+    Pairs *names = found ? pairs_new() : NULL;
+    for (char **each = found; each && *each; each++) {
+        pairs_add(names, queues ? sqs_queue_name(*each) : sns_topic_name(*each), "");
+    }
+    return names;
+}
+
 char *resource_describe(Session *session, FieldType type, const char *name,
                         GCancellable *cancellable, GError **error) {
     if (type == FIELD_BUCKET) {

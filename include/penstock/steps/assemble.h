@@ -61,8 +61,10 @@ Pairs *data_type_entry_values(const Json *entry);
 /* Those of a type that has this sample (or NULL) as its instance. Its body is in memory. */
 Pairs *data_type_values_like(const Message *sample);
 
-/* The queue, topic or bucket that a field names. Both block. */
+/* The queue, topic or bucket that a field names. The first three block. */
 
+/* The names of all of that type, each with a note or "". */
+Pairs *resource_list(Session *session, FieldType type, GCancellable *cancellable, GError **error);
 /* A few words on it, or ERROR_MISSING. */
 char *resource_describe(Session *session, FieldType type, const char *name,
                         GCancellable *cancellable, GError **error);
