@@ -131,7 +131,6 @@ static HttpResponse *send_once(Attempts *attempts, GCancellable *cancellable, GE
         .bulky = call->stream && pairs_get(call->headers, "range"),
         .sent = call->sent,
     };
-    attempts->client->requests++;
     return http_send(attempts->client->pool, &request, cancellable, error);
 }
 
@@ -246,7 +245,6 @@ static AwsReply *retry_until_settled(Attempts *attempts, GCancellable *cancellab
             await_login(attempts, refusal.error, cancellable)) {
             continue;
         }
-        attempts->client->throttled += error_is(refusal.error, ERROR_THROTTLED);
         gint64 pause = aws_backoff_ms(++failures, refusal.error);
         if (!error_may_pass(refusal.error) || failures >= attempts->client->settings.max_attempts ||
             pause >= time_left_ms(attempts)) {

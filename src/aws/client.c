@@ -50,14 +50,6 @@ CredentialProvider *aws_client_provider(const AwsClient *client) {
     return client->provider;
 }
 
-gint64 aws_client_clock_offset(AwsClient *client) {
-    return client->clock_offset;
-}
-
-AwsUsage aws_client_usage(AwsClient *client) {
-    return (AwsUsage){client->requests, client->throttled};
-}
-
 const char *aws_client_bucket_region(AwsClient *client, const char *bucket) {
     HOLD_LOCK(&client->lock);
     const char *region = g_hash_table_lookup(client->bucket_regions, bucket);

@@ -9,8 +9,6 @@ struct AwsClient {
     CredentialProvider *provider;
     HttpPool *pool;
     _Atomic gint64 clock_offset;
-    atomic_int requests;
-    atomic_int throttled;
 
     GMutex lock;
     GStringChunk *strings;

@@ -31,17 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AwsClient, aws_client_free)
 
 const AwsSettings *aws_client_settings(const AwsClient *client);
 CredentialProvider *aws_client_provider(const AwsClient *client);
-/* Seconds that the server's clock is ahead of ours, once a call has had to correct for that. */
-gint64 aws_client_clock_offset(AwsClient *client);
 /* The region that a bucket has turned out to be in, or else the client's. Borrowed. */
 const char *aws_client_bucket_region(AwsClient *client, const char *bucket);
-
-typedef struct {
-    int requests; /* attempts, which is what AWS bills */
-    int throttled;
-} AwsUsage;
-
-AwsUsage aws_client_usage(AwsClient *client);
 
 typedef enum {
     AWS_PACE_NORMAL,   /* 60 s an attempt, 120 s in all */
