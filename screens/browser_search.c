@@ -7,10 +7,7 @@
 #define THIS_MACHINE "This machine"
 
 Location *browser_home(Session *session) {
-    const char *own = session_connection(session)->bucket;
-    g_autofree char *text =
-        g_strconcat(own && location_text_is_remote(own) ? "" : "s3://", own, NULL);
-    g_autoptr(Location) home = location_parse(text, session);
+    g_autoptr(Location) home = location_parse_remote(session_connection(session)->bucket, session);
     return location_as_folder(home);
 }
 

@@ -2,13 +2,6 @@
 
 #include "penstock/base/text.h"
 
-char *s3_bucket_name(const char *bucket) {
-    g_autoptr(Arn) arn = arn_parse(bucket);
-    const char *name = arn ? arn->resource : bucket;
-    name += g_str_has_prefix(name, "s3://") ? strlen("s3://") : 0;
-    return g_strndup(name, strcspn(name, "/"));
-}
-
 Pairs *s3_list_buckets(AwsClient *client, GCancellable *cancellable, GError **error) {
     g_autoptr(Pairs) buckets = pairs_new();
     g_autoptr(Pairs) query = pairs_of("max-buckets", "10000", NULL);

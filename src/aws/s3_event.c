@@ -1,6 +1,7 @@
 #include "penstock/aws/s3_event.h"
 
 #include "penstock/aws/s3.h"
+#include "penstock/aws/s3_names.h"
 #include "penstock/base/text.h"
 
 char *s3_event_encode_key(const char *key) {
@@ -154,8 +155,7 @@ static Json *build_details(const S3EventRecord *record) {
     json_add_string(details, "s3SchemaVersion", "1.0");
     json_add_string(details, "configurationId", record->rule);
 
-    g_autofree char *arn =
-        g_strdup_printf("arn:%s:s3:::%s", aws_partition(record->region)->name, record->bucket);
+    g_autofree char *arn = s3_bucket_arn(record->region, record->bucket);
     Json *bucket = json_add(details, "bucket", json_new_object());
     json_add_string(bucket, "name", record->bucket);
     json_add_string(json_add(bucket, "ownerIdentity", json_new_object()), "principalId",

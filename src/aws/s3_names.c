@@ -20,6 +20,12 @@ static const char *without_scheme(const char *text) {
     return text + (s3_is_url(text) ? strlen(SCHEME) : 0);
 }
 
+char *s3_bucket_name(const char *bucket) {
+    g_autoptr(Arn) arn = arn_parse(bucket);
+    const char *name = without_scheme(arn ? arn->resource : bucket);
+    return g_strndup(name, strcspn(name, "/"));
+}
+
 const char *s3_after_bucket(const char *text) {
     const char *slash = strchr(without_scheme(text), '/');
     return slash ? slash + 1 : NULL;

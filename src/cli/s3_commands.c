@@ -17,8 +17,7 @@ typedef struct {
 
 Location *s3_operand(Invocation *invocation, const char *text, GError **error) {
     Session *session = cli_session(invocation, error);
-    g_autofree char *url = g_strconcat(location_text_is_remote(text) ? "" : "s3://", text, NULL);
-    return session ? location_parse(url, session) : NULL;
+    return session ? location_parse_remote(text, session) : NULL;
 }
 
 Location *s3_object_operand(Invocation *invocation, const char *text, const char *version,

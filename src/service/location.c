@@ -51,6 +51,12 @@ Location *location_parse(const char *text, Session *session) {
         &(Location){session, bucket, remote + length + (remote[length] == '/'), NULL});
 }
 
+Location *location_parse_remote(const char *text, Session *session) {
+    g_autofree char *url =
+        g_strconcat(text && location_text_is_remote(text) ? "" : SCHEME, text, NULL);
+    return location_parse(url, session);
+}
+
 char *location_text(const Location *location) {
     if (location->session == NULL) {
         return g_strdup(location->path);

@@ -4,9 +4,6 @@
 #include "penstock/aws/client.h"
 #include "penstock/aws/s3_names.h"
 
-/* The name within a bucket's name, ARN or s3:// URL. */
-char *s3_bucket_name(const char *bucket);
-
 /* Names, with each bucket's creation time (ISO 8601) as the value. */
 Pairs *s3_list_buckets(AwsClient *client, GCancellable *cancellable, GError **error);
 bool s3_head_bucket(AwsClient *client, const char *bucket, GCancellable *cancellable,

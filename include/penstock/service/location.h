@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_free)
 bool location_text_is_remote(const char *text);
 /* Such text is in `session`, and anything else is a local path. "s3://" is the list of buckets. */
 Location *location_parse(const char *text, Session *session);
+/* For text that can only be in a bucket, whose s3:// may be left out. NULL is "s3://". */
+Location *location_parse_remote(const char *text, Session *session);
 /* "s3://bucket/key", or the local path. */
 char *location_text(const Location *location);
 
