@@ -61,16 +61,11 @@ char *s3_rule_text(const S3Rule *rule) {
     return g_strdup_printf("%s for %s to the %s %s", events, keys, KINDS[rule->kind].noun, name);
 }
 
-static char *text_or_empty(const XmlElement *parent, const char *path) {
-    const char *text = xml_text(parent, path);
-    return g_strdup(text ? text : "");
-}
-
 static char *read_filter(const XmlElement *element, const char *name) {
     XML_FOR_EACH (filter, xml_find(element, "Filter/S3Key"), "FilterRule") {
         const char *found = xml_text(filter, "Name");
         if (found && g_ascii_strcasecmp(found, name) == 0) {
-            return text_or_empty(filter, "Value");
+            return xml_copy_text(filter, "Value");
         }
     }
     return g_strdup("");
@@ -82,9 +77,9 @@ static S3Rule *read_rule(const XmlElement *element, S3TargetKind kind) {
         g_strv_builder_add(events, xml_text(event, NULL));
     }
     S3Rule *rule = g_new(S3Rule, 1);
-    *rule = (S3Rule){.id = text_or_empty(element, "Id"),
+    *rule = (S3Rule){.id = xml_copy_text(element, "Id"),
                      .kind = kind,
-                     .target = text_or_empty(element, KINDS[kind].target),
+                     .target = xml_copy_text(element, KINDS[kind].target),
                      .events = g_strv_builder_end(events),
                      .prefix = read_filter(element, "prefix"),
                      .suffix = read_filter(element, "suffix")};

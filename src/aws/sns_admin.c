@@ -12,17 +12,13 @@ static void subscription_free(void *data) {
     g_free(subscription);
 }
 
-static char *text_or_blank(const XmlElement *parent, const char *name) {
-    return g_strdup(xml_text(parent, name) ? xml_text(parent, name) : "");
-}
-
 static Subscription *read_subscription(const XmlElement *member) {
     /* An unconfirmed one has the word PendingConfirmation in place of its ARN. */
-    g_autofree char *arn = text_or_blank(member, "SubscriptionArn");
+    g_autofree char *arn = xml_copy_text(member, "SubscriptionArn");
     Subscription *subscription = g_new0(Subscription, 1);
     subscription->arn = g_str_has_prefix(arn, "arn:") ? g_steal_pointer(&arn) : NULL;
-    subscription->protocol = text_or_blank(member, "Protocol");
-    subscription->endpoint = text_or_blank(member, "Endpoint");
+    subscription->protocol = xml_copy_text(member, "Protocol");
+    subscription->endpoint = xml_copy_text(member, "Endpoint");
     return subscription;
 }
 
@@ -63,7 +59,7 @@ char *sns_subscribe_queue(AwsClient *client, const char *topic_arn, const char *
     sns_form_add_attributes(form, attributes);
     AwsCall call = {.operation = "Subscribe"};
     g_autoptr(XmlTree) reply = sns_call(client, &call, topic_arn, form, cancellable, error);
-    return reply ? text_or_blank(reply, "SubscribeResult/SubscriptionArn") : NULL;
+    return reply ? xml_copy_text(reply, "SubscribeResult/SubscriptionArn") : NULL;
 }
 
 /* Takes `form`. */

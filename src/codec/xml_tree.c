@@ -63,6 +63,11 @@ const char *xml_text(const XmlElement *parent, const char *path) {
     return text && text->type == XML_TEXT_NODE ? (const char *)text->content : "";
 }
 
+char *xml_copy_text(const XmlElement *parent, const char *path) {
+    const char *text = xml_text(parent, path);
+    return g_strdup(text ? text : "");
+}
+
 void xml_append_element(GString *out, const char *name, const char *text) {
     if (text == NULL) {
         return;

@@ -18,6 +18,8 @@ XmlElement *xml_find(const XmlElement *parent, const char *path);
 XmlElement *xml_next(const XmlElement *element, const char *name);
 /* The text at a path, or of `parent` itself for a NULL path; NULL when there is no such element. */
 const char *xml_text(const XmlElement *parent, const char *path);
+/* The same as a new string, "" when there is no such element. */
+char *xml_copy_text(const XmlElement *parent, const char *path);
 
 #define XML_FOR_EACH(child, parent, name)                                                          \
     for (XmlElement * (child) = xml_find(parent, name); (child); (child) = xml_next(child, name))
