@@ -33,6 +33,18 @@ char *files_state_path(const char *name) {
                            : g_build_filename(g_get_user_state_dir(), "penstock", name, NULL);
 }
 
+char *files_resolve(const char *path) {
+    char *real = realpath(path, NULL);
+    if (real) {
+        return real;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(absolute);
+    g_autofree char *name = g_path_get_basename(absolute);
+    g_autofree char *above = files_resolve(parent);
+    return g_build_filename(above, name, NULL);
+}
+
 bool files_make_parents(const char *path, GError **error) {
     g_autofree char *folder = g_path_get_dirname(path);
     return g_mkdir_with_parents(folder, 0700) == 0 ||

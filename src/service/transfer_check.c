@@ -2,6 +2,7 @@
 #include "object_copy.h"
 #include "transfer_state.h"
 
+#include "penstock/base/files.h"
 #include "penstock/base/text.h"
 
 #include <stdlib.h>
@@ -20,24 +21,11 @@ bool path_check_below(const char *below, GError **error) {
     return true;
 }
 
-/* A local path with its links resolved, as far down as it exists. */
-static char *resolve(const char *path) {
-    char *real = realpath(path, NULL);
-    if (real) {
-        return real;
-    }
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *parent = g_path_get_dirname(absolute);
-    g_autofree char *name = g_path_get_basename(absolute);
-    g_autofree char *above = resolve(parent);
-    return g_build_filename(above, name, NULL);
-}
-
 static char *comparable_path(const Route *route, const Location *end) {
     if (end->session) {
         return g_strdup(end->path);
     }
-    g_autofree char *real = resolve(end->path);
+    g_autofree char *real = files_resolve(end->path);
     return g_build_filename(real, route->folder ? "/" : NULL, NULL);
 }
 

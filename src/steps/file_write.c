@@ -4,6 +4,7 @@
 #include "appender.h"
 #include "steps.h"
 
+#include "penstock/base/files.h"
 #include "penstock/base/text.h"
 #include "penstock/base/workers.h"
 
@@ -53,16 +54,9 @@ static const Field fields[] = {
     {0},
 };
 
-/* Follows links in as much of the path as exists. */
 static char *resolve(const char *path) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    char *real = realpath(absolute, NULL);
-    if (real || g_str_equal(absolute, "/")) {
-        return real ? real : g_steal_pointer(&absolute);
-    }
-    g_autofree char *folder = g_path_get_dirname(absolute);
-    g_autofree char *real_folder = resolve(folder);
-    return g_build_filename(real_folder, strrchr(absolute, '/') + 1, NULL);
+    return files_resolve(absolute);
 }
 
 static bool is_within(const char *path, const char *top) {

@@ -10,6 +10,8 @@ char *files_state_path(const char *name);
 /* Puts both folders under `root` instead, for the demo. Call it before any thread starts. */
 void files_redirect(const char *root);
 
+/* An absolute path, with links followed in as much of it as exists. */
+char *files_resolve(const char *path);
 /* Creates the folders above `path`, for the user alone. */
 bool files_make_parents(const char *path, GError **error);
 /* Replaces a file whole or not at all, synced, with mode 0600, creating the folders above it. */
