@@ -311,7 +311,7 @@ static const Action actions[] = {
     {"3", "topics", "Open its topics.", press_topics, .disabled = needs_row},
     {"4", "flows", "Open the flows, on this connection.", press_flows, .disabled = needs_row},
     {"s", NULL, "Type its secret, to be held until exit.", press_secret, .disabled = needs_secret},
-    {"r", NULL, "Read the connections and ~/.aws again.", .run = reload},
+    {"Ctrl-R r", NULL, "Read the connections and ~/.aws again.", .run = reload},
     {0},
 };
 

@@ -158,12 +158,13 @@ typedef struct {
     GPtrArray *messages;
     char *where;
     GPtrArray *matching;
+    Untested untested;
 } Search;
 
 static bool search(G_GNUC_UNUSED Task *task, void *data, G_GNUC_UNUSED GCancellable *cancellable,
                    GError **error) {
     Search *query = data;
-    query->matching = selection_where(query->messages, query->where, error);
+    query->matching = selection_sift(query->messages, query->where, &query->untested, error);
     return query->matching != NULL;
 }
 
@@ -178,12 +179,18 @@ static void show_matching(void *state, void *data, const GError *error) {
     } else {
         messages_open_some(list->view.desk, query->where, query->matching, condition);
     }
+    if (query->untested.cause) {
+        g_autofree char *count = text_plural(query->untested.count, "message");
+        ui_toast(ROLE_WARNING, "%s%s left out, because %s",
+                 query->matching->len ? "" : "No match. ", count, query->untested.cause->message);
+    }
 }
 
 static void search_free(void *data) {
     Search *query = data;
     g_ptr_array_unref(query->messages);
     g_free(query->where);
+    g_clear_error(&query->untested.cause);
     g_clear_pointer(&query->matching, g_ptr_array_unref);
     g_free(query);
 }
@@ -192,7 +199,7 @@ static const TaskType search_task = {.work = search, .done = show_matching, .fre
 
 static void start_search(void *state, const char *where) {
     Messages *list = state;
-    Search query = {g_ptr_array_ref(list->messages), g_strdup(where), NULL};
+    Search query = {.messages = g_ptr_array_ref(list->messages), .where = g_strdup(where)};
     task_start(list->view.screen, &search_task, g_memdup2(&query, sizeof query));
 }
 

@@ -3,19 +3,30 @@
 #include "penstock/data/condition.h"
 #include "penstock/steps/sqs_headers.h"
 
-GPtrArray *selection_where(const GPtrArray *messages, const char *where, GError **error) {
+GPtrArray *selection_sift(const GPtrArray *messages, const char *where, Untested *untested,
+                          GError **error) {
     g_autoptr(Condition) condition = condition_compile(where, NULL, error);
     g_autoptr(GPtrArray) matching = condition ? message_list_new() : NULL;
     for (guint i = 0; condition && i < messages->len; i++) {
         g_autoptr(Message) message = sqs_to_flow_message(messages->pdata[i], true);
         Scope scope = message_scope(message);
         bool matches = false;
-        if (!condition_test(condition, &scope, &matches, error)) {
-            return NULL;
-        }
-        if (matches) {
+        if (!condition_test(condition, &scope, &matches,
+                            untested->cause ? NULL : &untested->cause)) {
+            untested->count++;
+        } else if (matches) {
             g_ptr_array_add(matching, sqs_message_ref(messages->pdata[i]));
         }
+    }
+    return g_steal_pointer(&matching);
+}
+
+GPtrArray *selection_where(const GPtrArray *messages, const char *where, GError **error) {
+    Untested untested = {0};
+    g_autoptr(GPtrArray) matching = selection_sift(messages, where, &untested, error);
+    if (untested.cause) {
+        g_propagate_error(error, untested.cause);
+        return NULL;
     }
     return g_steal_pointer(&matching);
 }

@@ -8,7 +8,9 @@
 
 enum {
     WIDTH = 84,
-    HEIGHT = 18
+    HEIGHT = 18,
+    MARGINS = 13, /* around the dialog, inside its frame and between the columns */
+    NOTE_LINES = 2
 };
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     Pairs *items;
     GPtrArray *matches; /* of Pair; NULL stands for the typed text */
     Column columns[3];
+    int widest_item; /* name and description, whatever is typed */
     Editor *editor;
     Table *table;
     GError *error;
@@ -63,6 +66,13 @@ static void narrow(Picker *picker) {
     const char *typed = editor_text(picker->editor);
     bool offer_typed = picker->setup.free_text && *typed && !pairs_get(picker->items, typed);
     int widest = offer_typed ? draw_width(typed) : 0;
+    int widest_name = 0;
+    int widest_description = 0;
+    PAIRS_FOR_EACH (item, picker->items) {
+        widest_name = MAX(widest_name, draw_width(item->name));
+        widest_description = MAX(widest_description, draw_width(item->value));
+    }
+    picker->widest_item = widest_description ? widest_name + widest_description : 0;
     g_ptr_array_set_size(picker->matches, 0);
     for (Match wanted = MATCH_WHOLE; wanted < MATCH_NONE; wanted++) {
         PAIRS_FOR_EACH (item, picker->items) {
@@ -103,9 +113,21 @@ static void loading_free(void *data) {
 
 static const TaskType load_task = {.work = load, .done = loaded, .free = loading_free};
 
+static void draw_description(const Picker *picker, Rect area) {
+    gssize row = table_selected(picker->table);
+    const Pair *item = row < 0 ? NULL : picker->matches->pdata[row];
+    rect_cut_top(&area, 1);
+    rect_cut_left(&area, 2);
+    draw_wrapped(area, ROLE_TEXT, item ? item->value : "");
+}
+
 static void draw(void *state, Rect area) {
     Picker *picker = state;
-    int height = picker->setup.load ? HEIGHT : CLAMP((int)picker->items->count + 3, 6, HEIGHT);
+    /* Where descriptions are cut short, the selected one is spelled out below the list. */
+    bool cut = picker->widest_item > MIN(area.width, WIDTH + 2) - MARGINS && area.height >= HEIGHT;
+    int note_lines = cut ? NOTE_LINES + 1 : 0;
+    int height =
+        picker->setup.load ? HEIGHT : CLAMP((int)picker->items->count + 3 + note_lines, 6, HEIGHT);
     Rect inside = dialog_frame(area, picker->title, WIDTH, height);
     Rect line = rect_cut_top(&inside, 1);
     draw_fill(line, ROLE_INPUT);
@@ -125,7 +147,9 @@ static void draw(void *state, Rect area) {
                    picker->setup.free_text ? "Type a name." : NULL);
     }
     if (picker->matches->len > 0) {
+        Rect note = rect_cut_bottom(&inside, note_lines);
         table_draw(picker->table, inside, NULL, true);
+        draw_description(picker, note);
     }
 }
 
