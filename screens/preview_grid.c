@@ -9,6 +9,7 @@ enum {
 struct PreviewGrid {
     const Preview *preview;
     Table *table;
+    int right_edge;             /* of the rows, as last drawn */
     guint first;                /* the leftmost of the file's columns on screen */
     Column columns[WINDOW + 2]; /* the line number, the window and the end */
 };
@@ -35,6 +36,19 @@ static Role cell(void *state, size_t row, int column, GString *out) {
     }
     g_string_append(out, value_at(grid, row, grid->first + (guint)column - 1));
     return bad ? ROLE_ERROR : grid->columns[column].right ? ROLE_NUMBER : ROLE_TEXT;
+}
+
+/* A bad row has no columns, so its text takes the whole line. */
+static bool draw_bad_row(void *state, size_t row, int column, Rect area) {
+    const PreviewGrid *grid = state;
+    if (column == 0 || row_at(grid, row)->problem == NULL) {
+        return false;
+    }
+    if (column == 1) {
+        area.width = MAX(area.width, grid->right_edge - area.x);
+        draw_text(area, ROLE_ERROR, value_at(grid, row, 0));
+    }
+    return true;
 }
 
 static void all_cells(void *state, size_t row, GString *out) {
@@ -83,6 +97,7 @@ static void lay_out(PreviewGrid *grid) {
     grid->table = table_new(&(TableType){.columns = grid->columns,
                                          .cell = cell,
                                          .compare = compare,
+                                         .draw_cell = draw_bad_row,
                                          .searched = all_cells,
                                          .noun = "row",
                                          .advice = "Tab shows the file itself."},
@@ -115,6 +130,7 @@ void preview_grid_draw(PreviewGrid *grid, Rect area, const char *title) {
         {.key = "Right Left", .label = "columns", .help = "Scroll sideways."},
         {0},
     };
+    grid->right_edge = area.x + area.width - 2;
     table_draw(grid->table, area, title, true);
     g_autofree char *note = grid->first ? g_strdup_printf("from column %u of %u", grid->first + 1,
                                                           grid->preview->columns->len)

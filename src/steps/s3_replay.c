@@ -137,8 +137,10 @@ static void finish(Step *step) {
     const State *state = step_state(step);
     if (state->sent_before > 0) {
         g_autofree char *count = text_plural(state->sent_before, "event");
-        step_remark(step, false,
-                    "passed over %s that an earlier run sent; --reset sends them again", count);
+        step_remark(
+            step, false,
+            "passed over %s that an earlier run sent; start afresh (--reset) to send them again",
+            count);
     }
 }
 

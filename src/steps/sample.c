@@ -104,6 +104,23 @@ static Json *parse_own(const char *text) {
     return json_parse(text, -1, NULL);
 }
 
+/* What fails in a flow that decodes is mostly a record, not the file. */
+static GPtrArray *steps_before(const SampleFlow *flow, const char *place) {
+    GPtrArray *upstream = place_upstream(flow->document, place);
+    if (!g_str_has_prefix(place, "on_error")) {
+        return upstream;
+    }
+    g_autoptr(GPtrArray) leading = g_ptr_array_new();
+    for (Json *step = json_first(json_get(flow->document, "steps")); step; step = json_next(step)) {
+        g_ptr_array_add(leading, step);
+        if (step_object_type(flow->context.types, step) == &decode_step) {
+            g_ptr_array_extend_and_steal(leading, upstream);
+            return g_steal_pointer(&leading);
+        }
+    }
+    return upstream;
+}
+
 /* The steps that shape a message on its way to `place`, and then one to watch. */
 static Json *path_to(const SampleFlow *flow, const char *place, bool with_filters) {
     Json *document = copy_settings(flow->document);
@@ -115,7 +132,7 @@ static Json *path_to(const SampleFlow *flow, const char *place, bool with_filter
             parse_own("{\"type\": \"set\", \"headers\": {\"errorMessage\": "
                       "\"what went wrong\", \"errorStep\": \"its step\", \"lineNumber\": 2}}"));
     }
-    g_autoptr(GPtrArray) upstream = place_upstream(flow->document, place);
+    g_autoptr(GPtrArray) upstream = steps_before(flow, place);
     for (guint i = 0; i < upstream->len; i++) {
         const StepType *type = step_object_type(flow->context.types, upstream->pdata[i]);
         if (type && (type->destination || type->removes || type->pauses ||

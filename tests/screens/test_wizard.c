@@ -278,9 +278,9 @@ TEST(leaving_never_loses_edits) {
 TEST(flows_are_started_from_templates_duplicated_renamed_and_deleted) {
     save_flow("broken", "{'version':2}");
     Terminal *terminal = open_flows();
-    terminal_keys(terminal, "t");
     terminal_wait_for(terminal, "123456789012");
     terminal_wait_for(terminal, "faulty");
+    terminal_keys(terminal, "t");
     wizard_pick(terminal, "Start from a template", "queue-to-topic");
     terminal_keys(terminal, "Ctrl-S Enter");
     terminal_wait_for(terminal, "Saved queue-to-topic");
