@@ -7,26 +7,31 @@
 
 static const struct {
     const char *shell;
-    const char *const *lines;
+    const char *text;
 } scripts[] = {
-    {"bash",
-     CHOICES(
-         "_penstock() {",
-         "    mapfile -t COMPREPLY < <(penstock completion words -- "
-         "\"${COMP_WORDS[@]:1:COMP_CWORD}\")",
-         "    ((${#COMPREPLY[@]})) && mapfile -t COMPREPLY < <(printf '%q\\n' \"${COMPREPLY[@]}\")",
-         "}", "complete -o default -F _penstock penstock")},
-    {"zsh", CHOICES("#compdef penstock", "_penstock() {",
-                    "    local -a found=(${(f)\"$(penstock completion words -- "
-                    "\"${(@)words[2,CURRENT]}\")\"})",
-                    "    if (($#found)); then compadd -a found; else _files; fi", "}",
-                    "if [[ $funcstack[1] == _penstock ]]; then _penstock; else compdef _penstock "
-                    "penstock; fi")},
-    {"fish", CHOICES("function __penstock_words", "    set -l before (commandline -opc)",
-                     "    set -e before[1]", "    set -l current (commandline -ct)",
-                     "    penstock completion words -- $before \"$current\"", "end",
-                     "complete -c penstock -f -n 'count (__penstock_words) >/dev/null' -a "
-                     "'(__penstock_words)'")},
+    {"bash", "_penstock() {\n"
+             "    local typed=(\"${COMP_WORDS[@]:1:COMP_CWORD}\")\n"
+             "    mapfile -t COMPREPLY < <(penstock completion words -- \"${typed[@]}\")\n"
+             "    ((${#COMPREPLY[@]})) || return 0\n"
+             "    mapfile -t COMPREPLY < <(printf '%q\\n' \"${COMPREPLY[@]}\")\n"
+             "}\n"
+             "complete -o default -F _penstock penstock\n"},
+    {"zsh", "#compdef penstock\n"
+            "_penstock() {\n"
+            "    local -a typed=(\"${(@)words[2,CURRENT]}\")\n"
+            "    local -a found=(${(f)\"$(penstock completion words -- \"${typed[@]}\")\"})\n"
+            "    if (($#found)); then compadd -a found; else _files; fi\n"
+            "}\n"
+            "if [[ $funcstack[1] == _penstock ]]; then _penstock\n"
+            "else compdef _penstock penstock; fi\n"},
+    {"fish", "function __penstock_words\n"
+             "    set -l before (commandline -opc)\n"
+             "    set -e before[1]\n"
+             "    set -l current (commandline -ct)\n"
+             "    penstock completion words -- $before \"$current\"\n"
+             "end\n"
+             "complete -c penstock -f -a '(__penstock_words)' \\\n"
+             "    -n 'count (__penstock_words) >/dev/null'\n"},
 };
 
 static void offer(const char *const *candidates, const char *start) {
@@ -88,7 +93,7 @@ static bool print_completion(Invocation *invocation, GError **error) {
     }
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
         if (g_str_equal(scripts[i].shell, shell)) {
-            offer(scripts[i].lines, "");
+            cli_print_lines(scripts[i].text);
             return true;
         }
     }
