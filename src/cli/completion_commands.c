@@ -93,7 +93,7 @@ static bool print_completion(Invocation *invocation, GError **error) {
     }
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
         if (g_str_equal(scripts[i].shell, shell)) {
-            cli_print_lines(scripts[i].text);
+            cli_print_lines(scripts[i].text, 0);
             return true;
         }
     }
