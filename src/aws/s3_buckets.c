@@ -1,5 +1,7 @@
 #include "penstock/aws/s3.h"
 
+#include "paging.h"
+
 #include "penstock/base/text.h"
 
 Pairs *s3_list_buckets(AwsClient *client, GCancellable *cancellable, GError **error) {
@@ -23,8 +25,11 @@ Pairs *s3_list_buckets(AwsClient *client, GCancellable *cancellable, GError **er
                 pairs_add(buckets, xml_text(bucket, "Name"), created ? created : "");
             }
         }
-        pairs_set(query, "continuation-token", xml_text(reply->xml, "ContinuationToken"));
-    } while (!text_is_empty(pairs_get(query, "continuation-token")));
+        const char *token = xml_text(reply->xml, "ContinuationToken");
+        if (!paging_advance(query, "continuation-token", token, call.operation, error)) {
+            return NULL;
+        }
+    } while (pairs_get(query, "continuation-token"));
     return g_steal_pointer(&buckets);
 }
 
@@ -42,8 +47,13 @@ bool s3_head_bucket(AwsClient *client, const char *bucket, GCancellable *cancell
 bool s3_create_bucket(AwsClient *client, const char *bucket, GCancellable *cancellable,
                       GError **error) {
     /* In us-east-1, creating one's own bucket again succeeds and resets its ACL. */
-    if (s3_head_bucket(client, bucket, cancellable, NULL)) {
+    g_autoptr(GError) cause = NULL;
+    if (s3_head_bucket(client, bucket, cancellable, &cause)) {
         return fail(error, ERROR_CONFLICT, "the bucket %s exists already", bucket);
+    }
+    if (error_may_pass(cause)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
     }
     const char *region = aws_client_settings(client)->region;
     GString *xml = g_string_new(NULL);

@@ -1,6 +1,7 @@
 #include "penstock/aws/sns.h"
 
 #include "batch.h"
+#include "paging.h"
 #include "penstock/aws/sts.h"
 #include "penstock/base/text.h"
 
@@ -53,8 +54,11 @@ GStrv sns_list_topics(AwsClient *client, GCancellable *cancellable, GError **err
                 g_strv_builder_add(arns, xml_text(topic, "TopicArn"));
             }
         }
-        pairs_set(form, "NextToken", xml_text(reply, "ListTopicsResult/NextToken"));
-    } while (!text_is_empty(pairs_get(form, "NextToken")));
+        const char *token = xml_text(reply, "ListTopicsResult/NextToken");
+        if (!paging_advance(form, "NextToken", token, call.operation, error)) {
+            return NULL;
+        }
+    } while (pairs_get(form, "NextToken"));
     return g_strv_builder_end(arns);
 }
 

@@ -1,5 +1,7 @@
 #include "penstock/aws/sns_admin.h"
 
+#include "paging.h"
+
 #include "penstock/base/text.h"
 
 static void subscription_free(void *data) {
@@ -37,8 +39,11 @@ GPtrArray *sns_list_subscriptions(AwsClient *client, const char *topic_arn,
         XML_FOR_EACH (member, xml_find(result, "Subscriptions"), "member") {
             g_ptr_array_add(all, read_subscription(member));
         }
-        pairs_set(form, "NextToken", xml_text(result, "NextToken"));
-    } while (!text_is_empty(pairs_get(form, "NextToken")));
+        const char *token = xml_text(result, "NextToken");
+        if (!paging_advance(form, "NextToken", token, call.operation, error)) {
+            return NULL;
+        }
+    } while (pairs_get(form, "NextToken"));
     return g_steal_pointer(&all);
 }
 

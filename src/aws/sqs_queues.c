@@ -1,6 +1,7 @@
 /* SQS's protocol, and the calls on queues themselves. */
 #include "penstock/aws/sqs.h"
 
+#include "paging.h"
 #include "sqs_listing.h"
 
 #include "penstock/base/text.h"
@@ -115,13 +116,13 @@ GStrv sqs_list_urls(AwsClient *client, const UrlListing *listing, GCancellable *
                     GError **error) {
     AwsCall call = {.operation = listing->operation, .pace = AWS_PACE_QUICK, .harmless = true};
     g_autoptr(GStrvBuilder) urls = g_strv_builder_new();
-    g_autofree char *token = NULL;
+    g_autoptr(Pairs) page = pairs_new();
     do {
         Json *request = json_new_object();
         /* Without MaxResults, SQS stops at 1000 and does not say so. */
         json_add_integer(request, "MaxResults", 1000);
         json_add_string(request, "QueueNamePrefix", listing->prefix);
-        json_add_string(request, "NextToken", token);
+        json_add_string(request, "NextToken", pairs_get(page, "NextToken"));
         g_autoptr(Json) reply =
             sqs_call(client, &call, listing->queue_url, request, cancellable, error);
         if (reply == NULL) {
@@ -132,9 +133,11 @@ GStrv sqs_list_urls(AwsClient *client, const UrlListing *listing, GCancellable *
                 g_strv_builder_add(urls, json_string(url));
             }
         }
-        g_free(token);
-        token = g_strdup(json_get_string(reply, "NextToken"));
-    } while (!text_is_empty(token));
+        const char *token = json_get_string(reply, "NextToken");
+        if (!paging_advance(page, "NextToken", token, call.operation, error)) {
+            return NULL;
+        }
+    } while (pairs_get(page, "NextToken"));
     return g_strv_builder_end(urls);
 }
 

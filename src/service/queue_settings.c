@@ -165,7 +165,9 @@ static bool add_redrive(Pairs *changes, Session *session, const QueueInfo *info,
     if (text_equal(wanted, present) && receives == info->max_receives) {
         return true;
     }
-    g_autoptr(QueueInfo) target = queue_inspect(session, wanted, cancellable, error);
+    /* A bare name would be sought in the session's account and region, not the queue's. */
+    const char *reference = text_equal(wanted, present) ? info->dead_letter_arn : wanted;
+    g_autoptr(QueueInfo) target = queue_inspect(session, reference, cancellable, error);
     if (target == NULL) {
         return fail_within(error, "the dead-letter queue");
     }

@@ -90,6 +90,61 @@ TEST(a_listing_that_stands_still_ends) {
     assert_contains(expect_status(1, penstock("s3", "ls", "s3://shop/")).err, "repeats one page");
 }
 
+static void repeat_token(const MockRequest *request, MockReply *reply, G_GNUC_UNUSED void *data) {
+    const char *operation = request->operation;
+    if (text_equal(operation, "ListQueues")) {
+        mock_reply(reply, 200, "{\"NextToken\":\"t\"}");
+    } else if (text_equal(request->method, "GET")) {
+        mock_reply(reply, 200,
+                   "<ListAllMyBucketsResult><Buckets/><ContinuationToken>t</ContinuationToken>"
+                   "</ListAllMyBucketsResult>");
+    } else {
+        g_string_printf(reply->body,
+                        "<%sResponse><%sResult><NextToken>t</NextToken></%sResult></%sResponse>",
+                        operation, operation, operation, operation);
+    }
+}
+
+TEST(a_repeated_token_ends_each_kind_of_listing) {
+    g_autoptr(Mock) mock = mock_start(repeat_token, NULL);
+    AwsClient *client = mock_server(mock)->client;
+    GError *error = NULL;
+    assert_null(s3_list_buckets(client, NULL, &error));
+    assert_error(&error, ERROR_UNSUPPORTED, "ListBuckets: the server repeats one page");
+    assert_null(sqs_list_queues(client, NULL, NULL, &error));
+    assert_error(&error, ERROR_UNSUPPORTED, "ListQueues: the server repeats one page");
+    assert_null(sns_list_topics(client, NULL, &error));
+    assert_error(&error, ERROR_UNSUPPORTED, "ListTopics: the server repeats one page");
+    assert_null(sns_list_subscriptions(client, "arn:aws:sns:us-east-1:1:events", NULL, &error));
+    assert_error(&error, ERROR_UNSUPPORTED, "ByTopic: the server repeats one page");
+    assert_int_equal(mock_count(mock, NULL), 8);
+}
+
+static void fail_heads(const MockRequest *request, MockReply *reply, G_GNUC_UNUSED void *data) {
+    reply->status = text_equal(request->method, "HEAD") ? 503 : 200;
+}
+
+TEST(a_bucket_is_not_created_while_it_may_exist) {
+    g_autoptr(Mock) mock = mock_start(fail_heads, NULL);
+    g_autoptr(GError) error = NULL;
+    assert_false(s3_create_bucket(mock_server(mock)->client, "shop", NULL, &error));
+    assert_true(error_may_pass(error));
+    assert_int_equal(mock_count(mock, "HeadBucket"), mock_count(mock, NULL));
+}
+
+TEST(a_dead_letter_queue_is_sought_beside_its_source) {
+    g_autoptr(Mock) mock = mock_start(
+        reply_with, "{\"QueueUrl\":\"https://sqs.eu-west-2.amazonaws.com/111122223333/dead\","
+                    "\"Attributes\":{\"RedrivePolicy\":\"{\\\"deadLetterTargetArn\\\":"
+                    "\\\"arn:aws:sqs:eu-west-2:111122223333:dead\\\"}\"}}");
+    use_mock(mock);
+    penstock_ok("queue", "set", "https://sqs.eu-west-2.amazonaws.com/111122223333/orders",
+                "--max-receives", "4");
+    const MockRequest *search = mock_request(mock, "GetQueueUrl", 0);
+    assert_true(is_signed_for(search, "eu-west-2"));
+    assert_contains(search->text, "111122223333");
+}
+
 TEST(a_negative_size_spoils_a_listing) {
     g_autoptr(Mock) mock = mock_start(reply_with, "<ListBucketResult><Contents><Key>a</Key><Size>-1"
                                                   "</Size></Contents></ListBucketResult>");
@@ -106,6 +161,9 @@ int main(void) {
         cmocka_unit_test(a_redirect_that_leads_nowhere_is_named),
         cmocka_unit_test(a_web_page_is_not_taken_for_success),
         cmocka_unit_test(a_listing_that_stands_still_ends),
+        cmocka_unit_test(a_repeated_token_ends_each_kind_of_listing),
+        cmocka_unit_test(a_bucket_is_not_created_while_it_may_exist),
+        cmocka_unit_test(a_dead_letter_queue_is_sought_beside_its_source),
         cmocka_unit_test(a_negative_size_spoils_a_listing),
     };
     return RUN_TESTS(tests, NULL, NULL);
