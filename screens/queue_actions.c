@@ -66,7 +66,7 @@ void queue_action_import(void *subject) {
 }
 
 void queue_action_flow(void *subject) {
-    flow_wizard_open_queue(screen_session(screen_of(subject)), current(subject)->name, NULL);
+    flow_wizard_open_queue(screen_session(screen_of(subject)), current(subject)->name);
 }
 
 void queue_action_copy_url(void *subject) {

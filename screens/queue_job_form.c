@@ -5,7 +5,7 @@
 #include "stepper.h"
 
 #include "penstock/aws/config.h"
-#include "penstock/base/files.h"
+#include "penstock/flow/saved.h"
 #include "penstock/steps/sqs_headers.h"
 
 typedef struct {
@@ -183,21 +183,13 @@ static GStrv complete(void *state, const Field *field, const char *before, size_
 }
 
 static void choose_flow(void *form, const char *name, bool listed) {
-    g_autofree char *folder = files_config_path("flows");
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = saved_flow_path(name);
     form_set(form, "file", listed ? path : name);
 }
 
 static Pairs *list_flows(G_GNUC_UNUSED void *data, G_GNUC_UNUSED GCancellable *cancellable,
                          G_GNUC_UNUSED GError **error) {
-    g_autofree char *path = files_config_path("flows");
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    Pairs *flows = pairs_new();
-    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-        pairs_add(flows, name, g_str_has_suffix(name, ".json") ? "" : NULL);
-    }
-    pairs_sort(flows);
-    return flows;
+    return saved_flow_files();
 }
 
 static bool can_pick(void *state, const Field *field) {

@@ -2,7 +2,7 @@
 
 #include "penstock/aws/config.h"
 #include "penstock/service/connections.h"
-#include "penstock/steps/assemble.h"
+#include "penstock/steps/resource.h"
 
 enum {
     MOST_COMPLETIONS = 200

@@ -105,9 +105,9 @@ static RunningFlow *find(const char *path, const char *name) {
 }
 
 static bool check_runnable(const Flow *flow, GError **error) {
-    if (flow_problems(flow)->len > 0) {
-        g_autofree char *text = flow_problem_text(flow_problems(flow)->pdata[0]);
-        return fail(error, ERROR_USAGE, "%s", text);
+    g_autofree char *problem = flow_first_problem(flow);
+    if (problem) {
+        return fail(error, ERROR_USAGE, "%s", problem);
     }
     for (guint i = 0; i < flow_steps(flow)->len; i++) {
         const Step *step = flow_steps(flow)->pdata[i];

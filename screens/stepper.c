@@ -8,9 +8,8 @@ Flow *stepper_flow(const Stepper *stepper) {
 
 void stepper_read_flow(Stepper *stepper) {
     g_autoptr(Flow) flow = stepper_flow(stepper);
-    const GPtrArray *problems = flow_problems(flow);
     g_free(stepper->problem);
-    stepper->problem = problems->len > 0 ? flow_problem_text(problems->pdata[0]) : NULL;
+    stepper->problem = flow_first_problem(flow);
     g_clear_pointer(&stepper->lines, g_array_unref);
     stepper->lines = flow_lines_new(draft_document(stepper->draft));
     stepper->selected = MIN(stepper->selected, MAX(stepper->lines->len, 1) - 1);

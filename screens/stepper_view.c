@@ -136,9 +136,8 @@ static void draw_flow(Stepper *stepper, Rect box) {
     rect_cut_right(&area, box.width > NARROWEST_FLOW);
     size_t count = stepper->lines->len;
     stepper->line_height = (int)count * 2 <= area.height ? 2 : 1;
-    size_t room = (size_t)MAX(area.height / stepper->line_height, 1);
-    stepper->first = MIN(stepper->first, MIN(stepper->selected, count > room ? count - room : 0));
-    stepper->first = MAX(stepper->first + room, stepper->selected + 1) - room;
+    stepper->first = scroll_to_show(stepper->first, stepper->selected, count,
+                                    area.height / stepper->line_height);
     stepper->lines_area = area;
     for (size_t i = stepper->first; i < count; i++) {
         const FlowLine *line = flow_line(stepper->lines, i);

@@ -1,6 +1,6 @@
 #include "transfer_jobs.h"
 
-#include "penstock/service/local_rename.h"
+#include "penstock/jobs/moving.h"
 
 enum {
     REDRAW_MS = 200,
@@ -77,24 +77,12 @@ void transfer_jobs_look_away(void) {
     awaited = NULL;
 }
 
-static void add_as(Transfer *transfer, const Location *source, const Location *target) {
-    (location_is_folder(source) ? transfer_add_folder : transfer_add_file)(transfer, source,
-                                                                           target);
-}
-
 static bool run(G_GNUC_UNUSED Task *task, void *data, GCancellable *cancellable, GError **error) {
     TransferJob *job = data;
     for (guint i = 0; job->renames && i < job->renames->len; i += 2) {
         const Location *source = job->renames->pdata[i];
         const Location *target = job->renames->pdata[i + 1];
-        g_autoptr(Location) folder = location_parent(target);
-        if (!g_cancellable_is_cancelled(cancellable) && local_rename(source, target)) {
-            job->renamed++;
-        } else if (g_str_equal(location_name(source), location_name(target))) {
-            transfer_add_into(job->transfer, source, folder);
-        } else {
-            add_as(job->transfer, source, target);
-        }
+        job->renamed += moving_rename_or_add(job->transfer, source, target, cancellable);
     }
     return transfer_run(job->transfer, cancellable, error);
 }
@@ -155,7 +143,7 @@ void transfer_job_start(Transfer *transfer, TransferAction action, const Locatio
 }
 
 static GPtrArray *renames_for(TransferAction action, const Location *from, const Location *to) {
-    return action == TRANSFER_MOVE && !from->session && !to->session ? locations_new() : NULL;
+    return moving_may_rename(action, from, to) ? locations_new() : NULL;
 }
 
 /* The deepest folder that holds them all: found files may come from several. */
@@ -196,7 +184,7 @@ void transfer_job_start_into(TransferAction action, const GPtrArray *sources,
 
 void transfer_job_start_as(TransferAction action, const Location *source, const Location *target) {
     Transfer *transfer = careful_transfer(action);
-    add_as(transfer, source, target);
+    moving_add(transfer, source, target);
     GPtrArray *renames = renames_for(action, source, target);
     if (renames) {
         g_ptr_array_add(renames, location_copy(source));

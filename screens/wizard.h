@@ -3,11 +3,10 @@
 
 #include "screens.h"
 
-#include "penstock/aws/sqs.h"
 #include "penstock/service/preview.h"
 
-/* A new flow that polls this queue. `message` (or NULL) becomes the sample. */
-void flow_wizard_open_queue(Session *session, const char *queue, const SqsMessage *message);
+/* A new flow that polls this queue. */
+void flow_wizard_open_queue(Session *session, const char *queue);
 /* A new flow that collects files like this one from its folder and decodes them, with the file as
  * the sample. Without a `preview`, the wizard makes its own. */
 void flow_wizard_open_object(Session *session, const char *bucket, const char *key,

@@ -139,8 +139,7 @@ static void draw_rows(Wizard *wizard, Rect area) {
     size_t count = wizard->rows->len;
     size_t room = (size_t)MAX(area.height, 1);
     int spare = area.height - height_as_cards(wizard->rows);
-    wizard->first = MIN(wizard->first, MIN(wizard->selected, count > room ? count - room : 0));
-    wizard->first = MAX(wizard->first + room, wizard->selected + 1) - room;
+    wizard->first = scroll_to_show(wizard->first, wizard->selected, count, area.height);
     g_array_set_size(wizard->areas, 0);
     g_array_set_size(wizard->areas, (guint)count);
     for (size_t i = wizard->first; i < count; i++) {

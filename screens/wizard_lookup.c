@@ -1,6 +1,8 @@
 /* The queue, topic or bucket that a step's form names: whether it exists, and making it if not. */
 #include "wizard_parts.h"
 
+#include "penstock/steps/resource.h"
+
 typedef struct {
     Session *session;
     FieldType type;

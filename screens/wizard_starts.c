@@ -1,8 +1,6 @@
 /* The ways into the wizard. */
 #include "wizard_parts.h"
 
-#include "penstock/steps/sqs_headers.h"
-
 void flow_wizard_open_new(Session *session) {
     guide_start(wizard_open(session, draft_new(NULL, step_types), NULL));
 }
@@ -50,10 +48,9 @@ static void select_end(Wizard *wizard) {
     wizard_refresh(wizard, end);
 }
 
-void flow_wizard_open_queue(Session *session, const char *queue, const SqsMessage *message) {
+void flow_wizard_open_queue(Session *session, const char *queue) {
     g_autoptr(Json) document = assemble_from_queue(session, queue);
-    g_autoptr(Message) sample = message ? sqs_to_flow_message(message, true) : NULL;
-    select_end(wizard_open(session, draft_new(document, step_types), sample));
+    select_end(wizard_open(session, draft_new(document, step_types), NULL));
 }
 
 typedef struct {

@@ -3,6 +3,8 @@
 
 #include "resource_picker.h"
 
+#include "penstock/steps/resource.h"
+
 enum {
     TYPING_PAUSE_MS = 300,
     SIDE_BY_SIDE_WIDTH = 116,

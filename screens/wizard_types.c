@@ -1,6 +1,8 @@
 /* Choosing, defining and changing a flow's data types. */
 #include "wizard_parts.h"
 
+#include "penstock/steps/type_entry.h"
+
 #define NEW_TYPE "New type" GLYPH_MORE
 
 typedef struct {

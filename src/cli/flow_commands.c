@@ -3,6 +3,7 @@
 #include "step_reference.h"
 
 #include "penstock/flow/deploy.h"
+#include "penstock/flow/saved.h"
 #include "penstock/steps/receive_cost.h"
 
 typedef struct {
@@ -115,7 +116,7 @@ static bool print_policy(Invocation *invocation, GError **error) {
 static GStrv command_to_run(const Invocation *invocation, const char *program) {
     const FlowFlags *flags = invocation->settings;
     const GlobalFlags *global = &invocation->global;
-    g_autofree char *given = cli_flow_path(invocation->operands[0]);
+    g_autofree char *given = saved_flow_find(invocation->operands[0]);
     g_autofree char *path = g_canonicalize_filename(given, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, program, "flow", "run", path, flags->drain ? "--drain" : NULL,

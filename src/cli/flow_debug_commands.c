@@ -4,6 +4,7 @@
 
 #include "penstock/flow/cases.h"
 #include "penstock/flow/comparison.h"
+#include "penstock/flow/saved.h"
 #include "penstock/steps/registry.h"
 
 enum {
@@ -27,7 +28,7 @@ static const Field test_flags[] = {
 };
 
 static bool step(Invocation *invocation, GError **error) {
-    g_autofree char *path = cli_flow_path(invocation->operands[0]);
+    g_autofree char *path = saved_flow_find(invocation->operands[0]);
     g_autoptr(Pairs) variables =
         cli_flow_variables(((DebugFlags *)invocation->settings)->set, error);
     g_autoptr(Json) document = variables ? flow_document_load(path, error) : NULL;
@@ -50,9 +51,7 @@ static Json *unfolded(const Json *output) {
 
 /* Prints nothing, and returns false, when they are the same. */
 static bool print_difference(size_t number, const Json *expected, const Json *actual) {
-    g_autofree char *left = expected ? json_print(expected) : NULL;
-    g_autofree char *right = actual ? json_print(actual) : NULL;
-    if (text_equal(left, right)) {
+    if (values_are_identical(expected, actual)) {
         return false;
     }
     g_autoptr(Json) before = unfolded(expected);
@@ -112,7 +111,7 @@ static bool report(const Invocation *invocation, const GPtrArray *results, bool 
 
 static bool test(Invocation *invocation, GError **error) {
     const DebugFlags *flags = invocation->settings;
-    g_autofree char *path = cli_flow_path(invocation->operands[0]);
+    g_autofree char *path = saved_flow_find(invocation->operands[0]);
     g_autoptr(Flow) flow = cli_load_flow(path, flags->set, error);
     if (flow == NULL) {
         return false;

@@ -1,6 +1,6 @@
 #include "run_flow.h"
 
-#include "penstock/base/files.h"
+#include "penstock/flow/saved.h"
 #include "penstock/steps/registry.h"
 
 Pairs *cli_flow_variables(GStrv settings, GError **error) {
@@ -16,16 +16,8 @@ Pairs *cli_flow_variables(GStrv settings, GError **error) {
     return g_steal_pointer(&variables);
 }
 
-char *cli_flow_path(const char *file) {
-    g_autofree char *name = g_strdup_printf("flows/%s.json", file);
-    g_autofree char *saved = files_config_path(name);
-    bool is_saved =
-        !g_file_test(file, G_FILE_TEST_IS_REGULAR) && g_file_test(saved, G_FILE_TEST_EXISTS);
-    return g_strdup(is_saved ? saved : file);
-}
-
 Flow *cli_load_flow(const char *file, GStrv settings, GError **error) {
-    g_autofree char *path = cli_flow_path(file);
+    g_autofree char *path = saved_flow_find(file);
     g_autoptr(Pairs) variables = cli_flow_variables(settings, error);
     g_autoptr(Json) document = variables ? flow_document_load(path, error) : NULL;
     if (document == NULL) {

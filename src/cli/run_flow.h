@@ -13,10 +13,8 @@
         .help = "Give a variable its value, as NAME=VALUE. May be repeated."                       \
     }
 
-/* The path of a flow given as a file or as the name of a saved one. */
-char *cli_flow_path(const char *file);
-/* Loads and checks it, with `settings` (NAME=VALUE; or NULL) as variables. Prints every problem,
- * and then fails with ERROR_USAGE. */
+/* Loads and checks a file or a saved flow, with `settings` (NAME=VALUE; or NULL) as variables.
+ * Prints every problem, and then fails with ERROR_USAGE. */
 Flow *cli_load_flow(const char *file, GStrv settings, GError **error);
 Pairs *cli_flow_variables(GStrv settings, GError **error);
 

@@ -1,6 +1,7 @@
 #include "case_run.h"
 
 #include "penstock/base/text.h"
+#include "penstock/flow/comparison.h"
 #include "penstock/flow/saved.h"
 
 enum {
@@ -131,13 +132,6 @@ static void result_free(void *data) {
     g_free(result);
 }
 
-/* As text, since 19.9 is not what 19.90 was. */
-static bool is_same(const Json *expected, const Json *actual) {
-    g_autofree char *left = json_print(expected);
-    g_autofree char *right = json_print(actual);
-    return g_str_equal(left, right);
-}
-
 GPtrArray *flow_cases_replay(const CaseFlow *flow, bool accept, GCancellable *cancellable,
                              GError **error) {
     g_autoptr(Json) file = load(flow->context.path, error);
@@ -151,7 +145,7 @@ GPtrArray *flow_cases_replay(const CaseFlow *flow, bool accept, GCancellable *ca
         }
         const Json *expected = json_get(saved, "outputs");
         CaseResult result = {g_strdup(json_get_string(saved, "name")), json_copy(expected), actual,
-                             is_same(expected, actual)};
+                             values_are_identical(expected, actual)};
         g_ptr_array_add(results, g_memdup2(&result, sizeof result));
         differs |= !result.passed;
         json_set(saved, "outputs", json_copy(actual));

@@ -27,6 +27,10 @@ char *flow_problem_text(const FlowProblem *problem) {
     return g_string_free(text, FALSE);
 }
 
+char *flow_first_problem(const Flow *flow) {
+    return flow->problems->len > 0 ? flow_problem_text(flow->problems->pdata[0]) : NULL;
+}
+
 void check_member_names(const Place *place, const Json *object, const Field *fields,
                         const Field *more_fields, const char *const *others) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -230,3 +230,9 @@ GArray *compare_values(const Json *before, const Json *after) {
     align(rows, value_lines(before), value_lines(after), true);
     return rows;
 }
+
+bool values_are_identical(const Json *left, const Json *right) {
+    g_autofree char *left_text = left ? json_print(left) : NULL;
+    g_autofree char *right_text = right ? json_print(right) : NULL;
+    return text_equal(left_text, right_text);
+}

@@ -3,6 +3,7 @@
 
 #include "penstock/base/text.h"
 #include "penstock/data/data_type.h"
+#include "penstock/flow/saved.h"
 
 /* Each step is a frame or two on its lane's stack. */
 enum {
@@ -237,9 +238,7 @@ static void read_settings(Flow *flow, const char *path) {
     g_autoptr(Pairs) values = check_values(&place, flow->document, flow_fields);
     fields_apply(flow_fields, values, &flow->settings, NULL);
     if (flow->settings.name == NULL) {
-        g_autofree char *file = g_path_get_basename(path ? path : "flow");
-        flow->settings.name =
-            g_strndup(file, strlen(file) - (g_str_has_suffix(file, ".json") ? 5 : 0));
+        flow->settings.name = saved_flow_name(path ? path : "flow");
     }
 }
 

@@ -101,8 +101,7 @@ const Field flow_on_error_fields[] = {
      .type = FIELD_STEPS,
      .offset = offsetof(ErrorSettings, steps),
      .help = "Steps that take a failed message, with the headers errorMessage and errorStep. "
-             "Unless one "
-             "of them keeps it, its item stays at the source."},
+             "Unless one of them keeps it, its item stays at the source."},
     {0},
 };
 

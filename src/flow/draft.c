@@ -2,6 +2,7 @@
 
 #include "penstock/base/files.h"
 #include "penstock/base/text.h"
+#include "penstock/flow/comparison.h"
 #include "penstock/flow/saved.h"
 
 #include <glib/gstdio.h>
@@ -22,17 +23,10 @@ struct FlowDraft {
     bool changed;
 };
 
-/* Unlike json_equal(), it minds the order of members and the spelling of numbers. */
-static bool is_same(const Json *left, const Json *right) {
-    g_autofree char *left_text = json_print(left);
-    g_autofree char *right_text = json_print(right);
-    return g_str_equal(left_text, right_text);
-}
-
 static void show(FlowDraft *draft, const Json *document) {
     g_autoptr(Flow) before = draft->flow;
     draft->flow = flow_new(document, &(FlowContext){.types = draft->types, .path = draft->file});
-    draft->changed = !is_same(document, draft->original);
+    draft->changed = !values_are_identical(document, draft->original);
 }
 
 static FlowDraft *start(const Json *original, const char *file, const StepType *const *types) {
@@ -87,7 +81,7 @@ bool draft_is_changed(const FlowDraft *draft) {
 }
 
 void draft_change(FlowDraft *draft, Json *document) {
-    if (!is_same(document, draft_document(draft))) {
+    if (!values_are_identical(document, draft_document(draft))) {
         g_queue_clear_full(&draft->undone, (GDestroyNotify)json_free);
         g_queue_push_head(&draft->earlier, json_copy(draft_document(draft)));
         if (draft->earlier.length > MOST_UNDOS) {
@@ -138,7 +132,7 @@ bool draft_save(FlowDraft *draft, bool overwrite, GError **error) {
     if (exists && there == NULL) {
         return false;
     }
-    if (there && !overwrite && !is_same(there, draft->original)) {
+    if (there && !overwrite && !values_are_identical(there, draft->original)) {
         return fail(error, ERROR_CONFLICT, "%s has been changed since it was opened", draft->file);
     }
     if (!saved_flow_write(draft->file, draft_document(draft), error)) {

@@ -100,9 +100,8 @@ bool lane_handle_failure(Step *step, Ticket *ticket, Message *message, RecordRan
         }
     }
     /* One bad row says nothing of the next. Any other fault would only repeat, row after row. */
-    bool only_this_record = records.first > 0 && ticket->group == NULL && !step->handles_errors &&
-                            (error_is(cause, ERROR_INVALID) || error_is(cause, ERROR_MISSING) ||
-                             error_is(cause, ERROR_CONFLICT));
+    bool only_this_record =
+        records.first > 0 && ticket->group == NULL && !step->handles_errors && is_own_fault(cause);
     bool was_going = !ticket->given_up;
     ticket_fail(ticket, records, cause, !only_this_record);
     if (only_this_record && was_going && ticket->given_up) {

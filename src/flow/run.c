@@ -112,9 +112,9 @@ static bool check_has_destination(const Run *run, GError **error) {
 }
 
 static bool open_steps(Run *run, GError **error) {
-    if (run->flow->problems->len > 0) {
-        g_autofree char *text = flow_problem_text(run->flow->problems->pdata[0]);
-        return fail(error, ERROR_USAGE, "%s", text);
+    g_autofree char *problem = flow_first_problem(run->flow);
+    if (problem) {
+        return fail(error, ERROR_USAGE, "%s", problem);
     }
     return check_has_destination(run, error) && for_each_step(run, connect_step, error) &&
            for_each_step(run, open_step, error);
@@ -167,7 +167,7 @@ static void work(Run *run) {
         g_autofree char *count = text_plural(run->diverted, "failure");
         step_remark(source, false, "%s kept by on_error", count);
     }
-    bool cut_short = run->options.drain ? !run->exhausted : false;
+    bool cut_short = run->options.drain && !run->exhausted;
     cut_short |= step_is_bounded(source) && g_cancellable_is_cancelled(run->stop) &&
                  run->receipt.tally.released > 0;
     if (cut_short && run->error == NULL && !run->options.trace) {

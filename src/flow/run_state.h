@@ -102,3 +102,9 @@ void schedule_settled(Ticket *ticket, const Settlement *settlement);
 void schedule_flush(Run *run);
 /* Ends the run with `cause`, which it takes, unless it has an error already. */
 void run_abort(Run *run, GError *cause);
+
+/* Whether a failure lies in the item or the row itself, and so says nothing of the next. */
+static inline bool is_own_fault(const GError *error) {
+    return error_is(error, ERROR_INVALID) || error_is(error, ERROR_MISSING) ||
+           error_is(error, ERROR_CONFLICT);
+}

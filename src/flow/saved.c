@@ -10,6 +10,7 @@
 #include <glib/gstdio.h>
 #include <stdlib.h>
 
+#define FOLDER "flows"
 #define SUFFIX ".json"
 
 enum {
@@ -22,6 +23,30 @@ char *saved_flow_name(const char *path) {
     return name;
 }
 
+char *saved_flow_path(const char *file_name) {
+    g_autofree char *folder = files_config_path(FOLDER);
+    return g_build_filename(folder, file_name, NULL);
+}
+
+Pairs *saved_flow_files(void) {
+    g_autofree char *path = files_config_path(FOLDER);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    Pairs *files = pairs_new();
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pairs_add(files, name, g_str_has_suffix(name, SUFFIX) ? "" : NULL);
+    }
+    pairs_sort(files);
+    return files;
+}
+
+char *saved_flow_find(const char *given) {
+    g_autofree char *file_name = g_strconcat(given, SUFFIX, NULL);
+    g_autofree char *saved = saved_flow_path(file_name);
+    bool is_saved =
+        !g_file_test(given, G_FILE_TEST_IS_REGULAR) && g_file_test(saved, G_FILE_TEST_EXISTS);
+    return g_strdup(is_saved ? saved : given);
+}
+
 char *saved_flow_new_path(const char *name, GError **error) {
     g_autofree char *plain = saved_flow_name(name);
     if (*name == '\0' || *plain == '\0' || *plain == '.' || g_str_has_suffix(name, "/") ||
@@ -32,7 +57,7 @@ char *saved_flow_new_path(const char *name, GError **error) {
     }
     bool is_path = strchr(name, '/') != NULL;
     g_autofree char *folder = g_path_get_dirname(name);
-    g_autofree char *found = is_path ? aws_config_path(folder) : files_config_path("flows");
+    g_autofree char *found = is_path ? aws_config_path(folder) : files_config_path(FOLDER);
     g_autofree char *file = g_strconcat(found, "/", plain, SUFFIX, NULL);
     if (g_file_test(file, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)) {
         fail(error, ERROR_CONFLICT, "there is a flow called %s already", name);
@@ -116,11 +141,7 @@ static void read_saved(SavedFlow *saved, const StepType *const *types) {
     saved->name = file ? saved_flow_name(file) : saved_flow_suggest_name(saved->document, types);
     saved->route = saved->document ? join_ends(saved->document, types, " → ") : g_strdup("");
     g_autoptr(Flow) flow = flow_new(saved->document, &(FlowContext){.types = types, .path = file});
-    if (error) {
-        saved->problem = g_strdup(error->message);
-    } else if (flow_problems(flow)->len > 0) {
-        saved->problem = flow_problem_text(flow_problems(flow)->pdata[0]);
-    }
+    saved->problem = error ? g_strdup(error->message) : flow_first_problem(flow);
 }
 
 static void add_folder(GPtrArray *flows, const char *folder, bool stashed,
@@ -149,7 +170,7 @@ static int compare_saved(const void *left, const void *right) {
 
 GPtrArray *saved_flows_list(const StepType *const *types) {
     GPtrArray *flows = g_ptr_array_new_with_free_func(saved_flow_free);
-    g_autofree char *saved = files_config_path("flows");
+    g_autofree char *saved = files_config_path(FOLDER);
     g_autofree char *stashed = files_state_path(SAVED_STASH_FOLDER);
     add_folder(flows, saved, false, types);
     add_folder(flows, stashed, true, types);

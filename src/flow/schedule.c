@@ -128,11 +128,6 @@ static void advance_group(Run *run, const Ticket *ticket, bool blocked) {
     start(run, next);
 }
 
-static bool is_own_fault(const GError *error) {
-    return error == NULL || error_is(error, ERROR_INVALID) || error_is(error, ERROR_MISSING) ||
-           error_is(error, ERROR_CONFLICT);
-}
-
 /* Returns whether the run should go on. */
 static bool count_settled(Run *run, const Ticket *ticket, const Settlement *settlement) {
     HOLD_LOCK(&run->lock);
@@ -155,7 +150,8 @@ static bool count_settled(Run *run, const Ticket *ticket, const Settlement *sett
         g_cond_signal(&run->idle);
     }
     if (settlement->outcome != OUTCOME_RELEASED) {
-        run->faults_in_a_row = is_own_fault(settlement->error) ? 0 : run->faults_in_a_row + 1;
+        bool is_fault = settlement->error && !is_own_fault(settlement->error);
+        run->faults_in_a_row = is_fault ? run->faults_in_a_row + 1 : 0;
     }
     return run->faults_in_a_row < MOST_FAULTS_IN_A_ROW;
 }

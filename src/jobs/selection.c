@@ -61,8 +61,8 @@ char *selection_condition(const GPtrArray *all, const GPtrArray *chosen, const c
 char *selection_group_condition(const MessageGroup *group, const char *key) {
     const SqsMessage *first = group->messages->pdata[0];
     const char *prefix = *key == '$'                     ? ""
-                         : pairs_get(first->system, key) ? "sqsAttr"
-                                                         : "sqsMsgAttr";
+                         : pairs_get(first->system, key) ? SQS_SYSTEM_HEADER_PREFIX
+                                                         : SQS_ATTRIBUTE_HEADER_PREFIX;
     return group->literal ? g_strconcat(prefix, key, " == ", group->literal, NULL)
                           : g_strconcat("!", prefix, key, NULL);
 }

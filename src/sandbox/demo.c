@@ -1,4 +1,5 @@
 #include "penstock/sandbox/demo.h"
+#include "penstock/flow/saved.h"
 
 #include "shop.h"
 
@@ -27,8 +28,7 @@ static bool save_flows(GError **error) {
     g_auto(GStrv) names = files_shipped_list(SHIPPED_FLOWS);
     for (char **name = names; *name; name++) {
         g_autofree char *shipped = g_build_filename(SHIPPED_FLOWS, *name, NULL);
-        g_autofree char *relative = g_build_filename("flows", *name, NULL);
-        g_autofree char *path = files_config_path(relative);
+        g_autofree char *path = saved_flow_path(*name);
         g_autoptr(GBytes) text = files_shipped(shipped);
         /* Not synced, as files_save() would be: they are about to be thrown away. */
         if (!files_make_parents(path, error) ||

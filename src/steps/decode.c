@@ -34,7 +34,7 @@ static const Field fields[] = {
      .label = "Delimiter",
      .type = FIELD_TEXT,
      .shown_when = "format=csv",
-     .choices = CHOICES("comma", "semicolon", "tab", "pipe", "space"),
+     .choices = DELIMITER_CHOICES,
      .offset = offsetof(State, delimiter),
      .help = "A name, or the characters themselves. Taken from the file when not set."},
     {.name = "sheet",

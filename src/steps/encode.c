@@ -54,7 +54,7 @@ static const Field fields[] = {
      .label = "Delimiter",
      .type = FIELD_TEXT,
      .fallback = "comma",
-     .choices = CHOICES("comma", "semicolon", "tab", "pipe", "space"),
+     .choices = DELIMITER_CHOICES,
      .shown_when = "format=csv",
      .offset = offsetof(State, delimiter),
      .help = "A name, or the characters themselves."},

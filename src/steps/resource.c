@@ -1,5 +1,4 @@
-/* Queues, topics and buckets, as the things that a step's field names. */
-#include "penstock/steps/assemble.h"
+#include "penstock/steps/resource.h"
 
 #include "penstock/base/text.h"
 #include "penstock/service/objects.h"

@@ -240,7 +240,8 @@ static Letter *write_letter(StepCall *call, Message *message, bool fifo, GError 
         (fifo && !choose_deduplication(call, message, letter, error))) {
         return NULL;
     }
-    letter->trace_header = g_strdup(message_header_text(message, "sqsAttrAWSTraceHeader"));
+    letter->trace_header =
+        g_strdup(message_header_text(message, SQS_SYSTEM_HEADER_PREFIX "AWSTraceHeader"));
     letter->arrived_md5 = g_strdup(message_header_text(message, "sqsMD5OfBody"));
     outgoing->arrived_md5 = letter->arrived_md5;
     outgoing->attributes = letter->attributes;

@@ -1,6 +1,6 @@
-/* An entry of a flow's `types`, to and from the texts of a form. */
-#include "penstock/steps/assemble.h"
+#include "penstock/steps/type_entry.h"
 
+#include "penstock/base/field.h"
 #include "penstock/data/data_type.h"
 
 Json *data_type_entry_new(const char *kind, const char *definition, const char *description) {

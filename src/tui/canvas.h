@@ -50,7 +50,5 @@ void canvas_write(Rect *line, Role role, const char *start, const char *end);
 
 /* A thumb on the right edge of a box, if not everything is in view. */
 void draw_scrollbar(Rect edge, size_t first, size_t visible, size_t count);
-/* The first position to show, moved as little as keeps `cursor` in view. */
-size_t scroll_to_show(size_t first, size_t cursor, size_t count, int height);
 /* Returns the area that it took from `line`. */
 Rect draw_button(Rect *line, const char *label, bool focused);

@@ -27,3 +27,6 @@ typedef struct {
 GArray *compare_snapshots(const Snapshot *before, const Snapshot *after);
 /* The same for indented JSON. */
 GArray *compare_values(const Json *before, const Json *after);
+/* Unlike json_equal(), it minds the order of members and the spelling of numbers: 19.9 is not what
+ * 19.90 was. NULL is identical only to NULL. */
+bool values_are_identical(const Json *left, const Json *right);

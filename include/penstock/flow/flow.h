@@ -49,6 +49,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 const GPtrArray *flow_problems(const Flow *flow);
 /* "steps[1] (filter): where: ..." */
 char *flow_problem_text(const FlowProblem *problem);
+/* That text of the first of its problems; NULL when it has none. */
+char *flow_first_problem(const Flow *flow);
 
 const char *flow_name(const Flow *flow);
 const Json *flow_document(const Flow *flow);

@@ -18,6 +18,13 @@ typedef struct {
 /* SavedFlows by name, those with unsaved changes first. */
 GPtrArray *saved_flows_list(const StepType *const *types);
 
+/* The names of the saved flows' files, in order, each with "". None is read. */
+Pairs *saved_flow_files(void);
+/* The path of a file in the flows folder. */
+char *saved_flow_path(const char *file_name);
+/* The path of a flow given as a file or as the name of a saved one. */
+char *saved_flow_find(const char *given);
+
 /* The file for a new flow: `name` in the flows folder, or itself if it has a slash. ERROR_CONFLICT
  * when that is taken. */
 char *saved_flow_new_path(const char *name, GError **error);

@@ -53,24 +53,3 @@ Json *assemble_only_object(const Json *document, const char *key);
 /* The shipped templates: each one's name and description. */
 Pairs *assemble_templates(void);
 Json *assemble_from_template(const char *name, const Session *session);
-
-/* An entry of a flow's `types`, as the texts "kind", "definition" and "description". */
-
-Json *data_type_entry_new(const char *kind, const char *definition, const char *description);
-Pairs *data_type_entry_values(const Json *entry);
-/* Those of a type that has this sample (or NULL) as its instance. Its body is in memory. */
-Pairs *data_type_values_like(const Message *sample);
-
-/* The queue, topic or bucket that a field names. The first three block. */
-
-/* The names of all of that type, each with a note or "". */
-Pairs *resource_list(Session *session, FieldType type, GCancellable *cancellable, GError **error);
-/* A few words on it, or ERROR_MISSING. */
-char *resource_describe(Session *session, FieldType type, const char *name,
-                        GCancellable *cancellable, GError **error);
-bool resource_create(Session *session, FieldType type, const char *name, GCancellable *cancellable,
-                     GError **error);
-/* The one that steps use when they name none; or NULL. Borrowed. */
-const char *resource_default(const Session *session, FieldType type);
-/* "queue", "topic" or "bucket"; NULL for any other type. */
-const char *resource_noun(FieldType type);

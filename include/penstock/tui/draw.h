@@ -68,3 +68,6 @@ const char *draw_spinner(void);
 void draw_empty(Rect area, const char *headline, const char *advice);
 void draw_loading(Rect area, const char *what);
 void draw_error(Rect area, const char *message, const char *advice);
+
+/* The first position to show, moved as little as keeps `cursor` in view. */
+size_t scroll_to_show(size_t first, size_t cursor, size_t count, int height);
