@@ -19,7 +19,8 @@ enum {
 struct Terminal {
     int master;
     pid_t child;
-    bool ended; /* it has closed the pty */
+    bool ended;
+    bool answered; /* the question before quitting */ /* it has closed the pty */
     VTerm *emulator;
     VTermScreen *screen;
     GString *output;
@@ -471,17 +472,23 @@ Outcome terminal_finish(Terminal *terminal) {
     return outcome;
 }
 
-static bool is_asking_or_restored(Terminal *terminal, G_GNUC_UNUSED const void *unused) {
-    return shows(terminal, "Quit?") || is_restored(terminal, NULL);
+/* A key is lost when it arrives just as $EDITOR takes the terminal, so it is pressed again. */
+static bool has_quit(Terminal *terminal, const void *data) {
+    gint64 *next_press = (gint64 *)data;
+    bool asking = shows(terminal, "Quit?");
+    if (!terminal->ended && is_raw(terminal, NULL) &&
+        (g_get_monotonic_time() >= *next_press || (asking && !terminal->answered))) {
+        terminal_keys(terminal, asking ? "y" : "Ctrl-C");
+        terminal->answered = asking;
+        *next_press = g_get_monotonic_time() + 10 * G_TIME_SPAN_SECOND;
+    }
+    return terminal->ended;
 }
 
 void terminal_quit(Terminal *terminal) {
     await(terminal, is_raw, NULL, "the screens");
-    terminal_keys(terminal, "Ctrl-C");
-    await(terminal, is_asking_or_restored, NULL, "the program to quit");
-    if (!is_restored(terminal, NULL)) {
-        terminal_keys(terminal, "y");
-    }
+    gint64 next_press = 0;
+    await(terminal, has_quit, &next_press, "the program to quit");
     terminal_wait_restored(terminal);
     expect_status(0, terminal_finish(terminal));
 }
