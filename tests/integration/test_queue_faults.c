@@ -116,8 +116,11 @@ TEST(a_kill_halfway_loses_nothing) {
     process_finish(move);
     mock_free(mock);
     use_sandbox();
-    sandbox_pass_time(120);
-    penstock_ok("queue", "move", from, to);
+    /* A long poll that outlives the killed process can hide messages once more. */
+    for (int run = 0; run < 5 && queue_depth(queue_server, from) > 0; run++) {
+        sandbox_pass_time(120);
+        penstock_ok("queue", "move", from, to);
+    }
     const char *bodies = take_bodies(queue_server, to);
     for (int id = 0; id < 500; id++) {
         assert_contains(bodies, format_text("{\"id\":%d,", id));
